@@ -1,0 +1,117 @@
+#include "libmtrack/dump/encoder.h"
+
+#include <string.h>
+
+static uint8_t *put_varint(uint8_t *out, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *out++ = (uint8_t)(value | 0x80);
+    *out++ = (uint8_t)value;
+    return out;
+}
+
+static void put_head(uint8_t *out, uint64_t type, uint64_t texts, uint64_t length)
+{
+    const uint64_t head = type | texts << 16 | length << 32;
+
+    __builtin_memcpy(out, &head, sizeof head);
+}
+
+static void seal(struct mt_encoder *encoder)
+{
+    encoder->checksum = mt_checksum(encoder->checksum, encoder->buffer + encoder->record,
+                                    encoder->used - encoder->record);
+    encoder->record = encoder->used;
+}
+
+static void close_record(struct mt_encoder *encoder)
+{
+    if (encoder->used == encoder->record)
+        return;
+    put_head(encoder->buffer + encoder->record, encoder->table + 1U,
+             mt_schemas[encoder->table].texts,
+             encoder->used - encoder->record - MT_RECORD_HEAD_BYTES);
+    seal(encoder);
+}
+
+static void flush(struct mt_encoder *encoder)
+{
+    if (!encoder->error)
+        encoder->error = encoder->sink(encoder->context, encoder->buffer, encoder->used);
+    encoder->record = encoder->used = 0;
+}
+
+void mt_encoder_start(struct mt_encoder *encoder, mt_sink *sink, void *context)
+{
+    const uint32_t version = MT_DUMP_VERSION;
+
+    memset(encoder, 0, offsetof(struct mt_encoder, buffer));
+    encoder->sink = sink;
+    encoder->context = context;
+    memcpy(encoder->buffer, MT_DUMP_MAGIC, MT_DUMP_MAGIC_BYTES);
+    memcpy(encoder->buffer + MT_DUMP_MAGIC_BYTES, &version, sizeof version);
+    encoder->used = MT_DUMP_MAGIC_BYTES + sizeof version;
+    seal(encoder);
+}
+
+static uint8_t *put_numbers(uint8_t *out, const uint64_t *numbers, uint32_t count)
+{
+    uint64_t present = 0;
+
+    for (uint32_t i = 0; i < count; i++)
+        present |= (uint64_t)(numbers[i] != 0) << i;
+    out = put_varint(out, present);
+    for (; present; present &= present - 1)
+        out = put_varint(out, numbers[__builtin_ctzll(present)]);
+    return out;
+}
+
+static uint8_t *put_node(uint8_t *out, const struct mt_dump_node *node, uint64_t self)
+{
+    const uint64_t numbers[] = { node->parent ? self - node->parent : 0, node->frame, node->cut };
+
+    return put_numbers(out, numbers, sizeof numbers / sizeof *numbers);
+}
+
+void mt_encoder_row(struct mt_encoder *encoder, enum mt_table table, const void *row)
+{
+    const struct mt_schema schema = mt_schemas[table];
+    const struct mt_text *texts = (const void *)((const uint64_t *)row + schema.numbers);
+
+    if (table != encoder->table || encoder->used >= MT_ENCODER_FLUSH_BYTES)
+        close_record(encoder);
+    if (encoder->used >= MT_ENCODER_FLUSH_BYTES)
+        flush(encoder);
+    if (encoder->used == encoder->record)
+        encoder->used += MT_RECORD_HEAD_BYTES;
+    encoder->table = table;
+
+    uint8_t *out = encoder->buffer + encoder->used;
+    out = table == MT_TABLE_NODES ? put_node(out, row, ++encoder->nodes)
+                                  : put_numbers(out, row, schema.numbers);
+    for (uint32_t i = 0; i < schema.texts; i++) {
+        const size_t length = texts[i].length < MT_TEXT_LIMIT ? texts[i].length : MT_TEXT_LIMIT;
+
+        out = put_varint(out, length);
+        if (length)
+            memcpy(out, texts[i].bytes, length);
+        out += length;
+    }
+    encoder->used = (size_t)(out - encoder->buffer);
+}
+
+int mt_encoder_finish(struct mt_encoder *encoder)
+{
+    close_record(encoder);
+    uint8_t *out = encoder->buffer + encoder->used;
+    put_head(out, MT_RECORD_END, 0, sizeof encoder->checksum);
+    memcpy(out + MT_RECORD_HEAD_BYTES, &encoder->checksum, sizeof encoder->checksum);
+    encoder->used += MT_RECORD_HEAD_BYTES + sizeof encoder->checksum;
+    flush(encoder);
+    return encoder->error;
+}
+
+struct mt_text mt_text_of(const char *string)
+{
+    return (struct mt_text){ string, string ? strlen(string) : 0 };
+}
