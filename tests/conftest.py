@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture(params=["glibc", "jemalloc"])
+def allocator(request):
+    return request.param
