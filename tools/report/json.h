@@ -1,0 +1,16 @@
+/* The report as JSON values, for --format json and for the HTML page. */
+#ifndef MT_REPORT_JSON_H
+#define MT_REPORT_JSON_H
+
+#include "tools/report/report.h"
+
+#include <jansson.h>
+
+/* Everything that --format json has but "sites" and "groups". With --diff, "base" is the same. */
+json_t *mt_json_summary(struct mt_report *report);
+
+/* One element of "sites" or "groups". With --diff it has "base" and "change". */
+json_t *mt_json_row(struct mt_report *report, const struct mt_table_of_rows *table,
+                    const struct mt_row *row);
+
+#endif
