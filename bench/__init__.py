@@ -1,0 +1,1 @@
+"""The benchmark: what mtrack costs, as ratios from one run."""
