@@ -1,0 +1,7 @@
+LAUNCHER_SOURCES := $(wildcard tools/launcher/*.c) $(SHARED_SOURCES)
+
+all: $(B)/mtrack
+
+$(B)/mtrack: $(LAUNCHER_SOURCES:%.c=$(B)/obj/%.o)
+	$(call say,LD)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lelf -liberty
