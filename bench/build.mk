@@ -29,5 +29,7 @@ $(BENCH):
 
 .PHONY: bench bench-programs
 bench-programs: $(BENCH_PROGRAMS)
-bench: all bench-programs
+bench: all
+	$(Q)scripts/install-packages bench
+	$(Q)$(MAKE) --no-print-directory bench-programs
 	$(Q)/usr/bin/python3 -m bench $(ARGS)

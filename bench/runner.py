@@ -16,7 +16,7 @@ REPORT = str(BUILD / "mtrack-report")
 MIB = 1 << 20
 
 # What goes before a command. {out} is an empty folder for the tool's files.
-TOOLS = {
+TOOLS: dict[str, list[str]] = {
     "native": [],
     "mtrack": [f"LD_PRELOAD={LIBRARY}", "MTRACK_DIR={out}"],
     "sampled": [f"LD_PRELOAD={LIBRARY}", "MTRACK_DIR={out}", "MTRACK_SAMPLE=512K"],

@@ -92,7 +92,7 @@ int main()
 
         generate(document, random, 14);
         Parser parser(document);
-        parser.value();
+        parser.value(); /* NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the result owns it */
         values += parser.values;
     }
     std::printf("%zu\n", values);

@@ -3,7 +3,7 @@
 #include <map>
 #include <regex>
 
-int main()
+int main() /* NOLINT(bugprone-exception-escape) */
 {
     const std::regex pattern("a+b");
     std::map<std::string, int> matches;

@@ -1,0 +1,1 @@
+TEST_PROGRAMS += $(B)/libmtrack-checking.so
