@@ -68,6 +68,7 @@ struct mt_dump_process {
     uint64_t allocator_used_bytes;     /* jemalloc's stats.allocated; 0 if it was not asked */
     uint64_t allocator_resident_bytes; /* jemalloc's stats.resident */
     uint64_t allocator_metadata_bytes; /* jemalloc's stats.metadata */
+    uint64_t run;                      /* MTRACK_RUN, by which `mtrack run` knows its own dumps */
     struct mt_text name;
     struct mt_text command;   /* the arguments, with a NUL between two */
     struct mt_text allocator; /* path of the module that serves malloc */
