@@ -1,0 +1,77 @@
+#ifndef MT_ARCH_X86_64_H
+#define MT_ARCH_X86_64_H
+
+#include "libmtrack/base/compiler.h"
+
+#include <sys/ucontext.h>
+
+enum {
+    MT_ADDRESS_BITS = 47,
+    MT_PAGE_BYTES = 4096, /* the smallest page */
+    MT_CACHE_LINE = 64,
+    MT_DWARF_FP = 6,
+    MT_DWARF_SP = 7,
+    MT_DWARF_PC = 16,
+    MT_RETURN_FROM_CFA = -8, /* where a call leaves its return address */
+    /* Where a signal trampoline finds the interrupted registers, from its stack pointer. */
+    MT_SIGNAL_FP = offsetof(ucontext_t, uc_mcontext.gregs[REG_RBP]),
+    MT_SIGNAL_SP = offsetof(ucontext_t, uc_mcontext.gregs[REG_RSP]),
+    MT_SIGNAL_PC = offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP]),
+    MT_SIGNAL_FRAME_BYTES = 1024, /* a handler runs at least this far below what it interrupts */
+};
+
+/* A wrapper's frame record, from which a walk starts. */
+struct mt_caller {
+    uintptr_t fp;
+    uintptr_t pc;
+};
+
+/* Only in the function that the program called, which must not return while it is in use. */
+#define MT_CALLER ((const struct mt_caller *)__builtin_frame_address(0))
+
+MT_INLINE uintptr_t mt_caller_sp(const struct mt_caller *caller)
+{
+    return (uintptr_t)(caller + 1);
+}
+
+/* Adds to a counter that only this thread writes, so that other threads can read it whole. */
+MT_INLINE void mt_add(uint64_t *counter, uint64_t amount)
+{
+#ifdef MT_SANITIZED
+    MT_STORE(*counter, *counter + amount);
+#else
+    __asm__("addq %1, %0" : "+m"(*counter) : "er"(amount));
+#endif
+}
+
+/* Returns a negative errno value on failure. Leaves errno alone, and is no cancellation point. */
+MT_INLINE int64_t mt_arch_syscall(int64_t number, const int64_t arguments[6])
+{
+    register int64_t r10 __asm__("r10") = arguments[3];
+    register int64_t r8 __asm__("r8") = arguments[4];
+    register int64_t r9 __asm__("r9") = arguments[5];
+
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "r"(r10), "r"(r8),
+                       "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
+MT_INLINE void *mt_arch_resolve_ifunc(uintptr_t resolver)
+{
+    return ((void *(*)(void))resolver)();
+}
+
+/* Calls work(argument) on the stack that ends at `top`, a multiple of 16. */
+void mt_arch_call_on(void *argument, void (*work)(void *), void *top);
+
+/* Exports `name`, which jumps to the address that `choose()` returns and leaves no frame behind. */
+#define MT_ARCH_TRAMPOLINE(name, choose)                                                           \
+    __asm__(".pushsection .text\n.globl " #name "\n.type " #name ", @function\n" #name ":\n"       \
+            ".cfi_startproc\nendbr64\npush %rax\n.cfi_adjust_cfa_offset 8\ncall " #choose "\n"     \
+            "pop %rcx\n.cfi_adjust_cfa_offset -8\njmp *%rax\n.cfi_endproc\n"                       \
+            ".size " #name ", . - " #name "\n.popsection")
+
+#endif

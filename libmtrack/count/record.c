@@ -1,0 +1,403 @@
+/* Heap blocks, pool blocks and copies. Mappings are in record_mappings.c. */
+#include "libmtrack/count/record.h"
+
+#include "libmtrack/count/attribute.h"
+#include "libmtrack/count/gaps.h"
+#include "libmtrack/count/labels.h"
+#include "libmtrack/dump/schedule.h"
+
+struct mt_blocks mt_heap_blocks;
+static struct mt_blocks pool_blocks;
+
+MT_INLINE uint32_t bucket_of(uint64_t size)
+{
+    return 63 - (uint32_t)__builtin_clzll(size << 1 | 1);
+}
+
+MT_INLINE uint64_t time_since(uint64_t began)
+{
+    return mt_unlikely(began) ? mt_clock_ns(CLOCK_MONOTONIC) - began : 0;
+}
+
+MT_SLOW static void count_time(struct mt_thread *thread, uint32_t cell, enum mt_kind kind,
+                               uint64_t size, uint64_t ns)
+{
+    const uint64_t weighed = mt_sample_calls(ns * mt_sample_weigh(size).count);
+    struct mt_extra *extra = mt_cell_extra(cell);
+
+    mt_add(&thread->tally.time_ns[kind], weighed);
+    if (extra)
+        MT_ADD_SHARED(extra->time_ns, weighed);
+}
+
+/* Before any change to a cell's live bytes. */
+MT_INLINE void save_at_peak(struct mt_cell *cell)
+{
+    const uint32_t peak = MT_LOAD(mt_peak.number);
+    const uint64_t live = cell->bytes - cell->freed_bytes;
+    const uint64_t saved = cell->at_peak;
+
+    MT_STORE(cell->at_peak, cell->peak == peak ? saved : live);
+    MT_STORE(cell->peak, peak);
+}
+
+MT_INLINE void count_call(struct mt_thread *thread, struct mt_cell *cell, enum mt_kind kind,
+                          uint64_t size, struct mt_weight weight)
+{
+    mt_add(&cell->calls, weight.count);
+    mt_add(&cell->bytes, weight.bytes);
+    mt_add(&thread->tally.sizes[kind][bucket_of(size)], weight.count);
+    mt_add(&thread->tally.bytes[kind], weight.bytes);
+}
+
+MT_APART static void note_peak(struct mt_thread *thread, int64_t level)
+{
+    mt_peak_mark(level);
+    if (mt_unlikely((uint64_t)level > MT_LOAD(mt_checkpoint_above[MT_GROWTH_HEAP])))
+        thread->leaving |= MT_LEAVE_CHECKPOINT;
+}
+
+MT_INLINE void raise_gauges(struct mt_thread *thread, uint32_t site, uint32_t category,
+                            uint64_t bytes)
+{
+    struct mt_share *shares = thread->shares.items;
+
+    mt_gauge_raise(shares, site, (int64_t)bytes);
+    mt_gauge_raise(shares, category, (int64_t)bytes);
+
+    const int64_t level = mt_gauge_raise(shares, MT_GAUGE_PROCESS, (int64_t)bytes);
+    if (level > MT_LOAD(mt_peak.next_above))
+        note_peak(thread, level);
+}
+
+MT_INLINE void lower_gauges(struct mt_thread *thread, uint32_t site, uint32_t category,
+                            uint64_t bytes)
+{
+    struct mt_share *shares = thread->shares.items;
+
+    mt_gauge_lower(shares, site, (int64_t)bytes);
+    mt_gauge_lower(shares, category, (int64_t)bytes);
+    mt_gauge_lower(shares, MT_GAUGE_PROCESS, (int64_t)bytes);
+}
+
+/* The site's gauge, if this thread can have a share in it. Otherwise `change` is published now. */
+static uint32_t shared_site(struct mt_thread *thread, uint32_t site, int64_t change)
+{
+    if (mt_vector_fit(&thread->shares, MT_PART_THREADS, (site + 1UL) * sizeof(struct mt_share)))
+        return site;
+    MT_ADD_SHARED(mt_published[site], change);
+    return MT_GAUGE_NO_SITE;
+}
+
+/* Counts a free beside another thread's cell. Returns the cell's gauges, as in mt_remote. */
+static uint32_t count_remote_free(uint32_t id, struct mt_weight weight)
+{
+    struct mt_remote *remote = mt_cell_remote(id);
+    const uint32_t peak = MT_LOAD(mt_peak.number);
+    uint32_t gauges = remote ? MT_LOAD(remote->gauges) : 0;
+
+    if (mt_unlikely(!gauges))
+        gauges = mt_cell(id)->site * MT_GAUGE_NO_SITE + mt_cell_category(mt_cell(id));
+    if (mt_unlikely(!remote))
+        return gauges;
+    MT_STORE(remote->gauges, gauges);
+    if (MT_LOAD(remote->peak) != peak) {
+        const uint64_t freed = MT_LOAD(remote->freed_bytes);
+
+        if (MT_SWAP(remote->peak, peak) != peak)
+            MT_STORE(remote->at_peak, freed);
+    }
+    MT_ADD_SHARED(remote->frees, weight.count);
+    MT_ADD_SHARED(remote->freed_bytes, weight.bytes);
+    return gauges;
+}
+
+/* A free by any thread. With a `sign` of -1, takes one back. */
+MT_APART static void count_any_free(struct mt_thread *thread, struct mt_block block, int64_t sign)
+{
+    if (block.cell < mt_first_cell)
+        return;
+
+    const struct mt_weight weight = mt_sample_weigh(block.size);
+    const struct mt_weight change = { weight.count * (uint64_t)sign,
+                                      weight.bytes * (uint64_t)sign };
+    struct mt_thread *owner = mt_cell_owner(block.cell);
+    const uint32_t gauges = count_remote_free(block.cell, change);
+    const uint32_t site = shared_site(thread, gauges / MT_GAUGE_NO_SITE, -(int64_t)change.bytes);
+
+    MT_ADD_SHARED(owner->remote_frees, change.count);
+    MT_ADD_SHARED(owner->remote_freed_bytes, change.bytes);
+    if (sign > 0)
+        lower_gauges(thread, site, gauges % MT_GAUGE_NO_SITE, weight.bytes);
+    else
+        raise_gauges(thread, site, gauges % MT_GAUGE_NO_SITE, weight.bytes);
+}
+
+/* Drops the record, and returns it with no cell if the block is unknown. */
+MT_INLINE struct mt_block release(const struct mt_caller *caller, const void *address,
+                                  bool resizing)
+{
+    const struct mt_block block = mt_blocks_take(&mt_heap_blocks, (uintptr_t)address);
+
+    if (mt_unlikely(!block.cell)) {
+        if (!mt_settings.sample_below && !mt_self.inside && !mt_is_foreign(caller))
+            mt_gap(MT_GAP_UNKNOWN_FREE);
+        return block;
+    }
+    if (mt_unlikely(mt_settings.sample_below))
+        mt_sample_note_block(address, -1);
+
+    struct mt_thread *thread = mt_enter(caller);
+    if (mt_unlikely(!thread))
+        return block;
+    mt_spend(thread, block.size);
+    if (mt_likely(mt_cell_owner(block.cell) == thread)) {
+        const struct mt_weight weight = mt_sample_weigh(block.size);
+        struct mt_cell *cell = mt_cell(block.cell);
+
+        save_at_peak(cell);
+        mt_add(&cell->frees, weight.count);
+        mt_add(&cell->freed_bytes, weight.bytes);
+        if (!resizing)
+            mt_add(&cell->temporary, weight.count & -(uint64_t)(address == mt_self.last_block));
+        mt_add(&thread->tally.frees, weight.count);
+        mt_add(&thread->tally.freed_bytes, weight.bytes);
+        lower_gauges(thread, cell->site, mt_cell_category(cell), weight.bytes);
+    } else {
+        count_any_free(thread, block, 1);
+    }
+    mt_leave(thread);
+    return block;
+}
+
+/* Returns false if the block cannot be followed, so that the caller must count it as freed. */
+MT_APART static bool file_slow(struct mt_thread *thread, const void *address, struct mt_block block)
+{
+    struct mt_block stale;
+
+    if (!mt_blocks_put_slow(&mt_heap_blocks, (uintptr_t)address, block, &stale)) {
+        mt_gap(MT_GAP_UNTRACKED_BLOCK);
+        return false;
+    }
+    if (mt_unlikely(stale.cell >= mt_first_cell)) {
+        mt_gap(MT_GAP_MISSED_FREE);
+        count_any_free(thread, stale, 1);
+    }
+    return true;
+}
+
+MT_INLINE bool file(struct mt_thread *thread, const void *address, struct mt_block block)
+{
+    if (mt_unlikely(mt_settings.sample_below))
+        mt_sample_note_block(address, 1);
+    return mt_blocks_try_put(&mt_heap_blocks, (uintptr_t)address, block) ||
+           file_slow(thread, address, block);
+}
+
+MT_INLINE void count_alloc(struct mt_thread *thread, struct mt_target target, const void *address,
+                           uint64_t size, uint64_t ns)
+{
+    const struct mt_block block = { size, target.id };
+    const struct mt_weight weight = mt_sample_weigh(size);
+    const bool filed = mt_likely(target.id) && file(thread, address, block);
+    struct mt_cell *cell = target.cell;
+
+    if (mt_unlikely(!cell))
+        return;
+    save_at_peak(cell);
+    count_call(thread, cell, MT_KIND_HEAP, size, weight);
+    raise_gauges(thread, cell->site, mt_cell_category(cell), weight.bytes);
+    if (mt_unlikely(!filed))
+        count_any_free(thread, block, 1);
+    if (mt_unlikely(ns))
+        count_time(thread, target.id, MT_KIND_HEAP, size, ns);
+}
+
+void mt_record_drawn_alloc(const struct mt_caller *caller, const void *block, uint64_t size,
+                           uint64_t began)
+{
+    const uint64_t ns = time_since(began);
+    struct mt_thread *thread = mt_enter(caller);
+
+    if (mt_unlikely(!thread))
+        return;
+    mt_spend(thread, size);
+    count_alloc(thread, mt_attribute(thread, caller, mt_context(MT_KIND_HEAP, 0)), block, size, ns);
+    mt_leave(thread);
+}
+
+struct mt_block mt_record_held_free(const struct mt_caller *caller, const void *block)
+{
+    return release(caller, block, false);
+}
+
+void mt_record_free_time(struct mt_block freed, uint64_t began)
+{
+    const uint64_t ns = time_since(began);
+    struct mt_thread *thread = freed.cell >= mt_first_cell ? mt_enter(&ns) : NULL;
+
+    if (thread) {
+        count_time(thread, freed.cell, MT_KIND_HEAP, freed.size, ns);
+        mt_leave(thread);
+    }
+}
+
+struct mt_resize mt_record_resize_begin(const struct mt_caller *caller, const void *block)
+{
+    struct mt_resize resize = { .block = block };
+
+    if (mt_sample_may_hold(block))
+        resize.old = release(caller, block, true);
+    resize.began = mt_timer_start();
+    return resize;
+}
+
+/* A resize is weighed as its old block was: that is the draw by which its old size is known. */
+static void count_resize(struct mt_thread *thread, uint32_t cell, const struct mt_resize *resize,
+                         bool moved, uint64_t size)
+{
+    const uint64_t old = resize->old.size;
+    const uint64_t weight = mt_sample_weigh(old).count;
+    const enum mt_outcome outcome = size < old ? MT_REALLOC_SHRUNK
+                                    : moved    ? MT_REALLOC_MOVED
+                                               : MT_REALLOC_IN_PLACE;
+    uint64_t moved_bytes = moved ? MT_MIN(old, size) : 0;
+    uint64_t grown_bytes = size - MT_MIN(old, size);
+    struct mt_extra *extra = mt_cell_extra(cell);
+
+    if (!extra)
+        return;
+    if (mt_unlikely(mt_settings.sample_below)) {
+        moved_bytes = mt_sample_calls(moved_bytes * weight);
+        grown_bytes = mt_sample_calls(grown_bytes * weight);
+    }
+    mt_add(&extra->reallocs, weight);
+    mt_add(&extra->moved_bytes, moved_bytes);
+    mt_add(&extra->grown_bytes, grown_bytes);
+    mt_add(&thread->tally.reallocs[outcome], weight);
+}
+
+void mt_record_resize_end(const struct mt_caller *caller, const struct mt_resize *resize,
+                          const void *block, uint64_t size)
+{
+    const uint64_t ns = time_since(resize->began);
+    const bool counts = resize->old.cell || !mt_settings.sample_below;
+    const bool drawn = mt_record_draw(size);
+    struct mt_thread *thread = counts || drawn ? mt_enter(caller) : NULL;
+
+    mt_self.last_block = block;
+    if (!thread)
+        return;
+    mt_spend(thread, size);
+
+    const struct mt_target target = mt_attribute(thread, caller, mt_context(MT_KIND_HEAP, 0));
+    if (drawn)
+        count_alloc(thread, target, block, size, ns);
+    if (counts && target.cell)
+        count_resize(thread, target.id, resize, block != resize->block, size);
+    mt_leave(thread);
+}
+
+void mt_record_resize_undo(const struct mt_resize *resize)
+{
+    struct mt_thread *thread = resize->old.cell ? mt_enter(resize) : NULL;
+
+    if (!thread)
+        return;
+    if (file(thread, resize->block, resize->old))
+        count_any_free(thread, resize->old, -1);
+    mt_leave(thread);
+}
+
+MT_INLINE void count_copy(const struct mt_caller *caller, uint32_t label, uint64_t size,
+                          uint64_t ns)
+{
+    struct mt_thread *thread = mt_enter(caller);
+
+    if (mt_unlikely(!thread))
+        return;
+    mt_spend(thread, 0);
+
+    const struct mt_target target = mt_attribute(thread, caller, mt_context(MT_KIND_COPY, label));
+    if (mt_likely(target.cell)) {
+        count_call(thread, target.cell, MT_KIND_COPY, size, mt_sample_weigh(size));
+        if (mt_unlikely(ns))
+            count_time(thread, target.id, MT_KIND_COPY, size, ns);
+    }
+    mt_leave(thread);
+}
+
+void mt_record_drawn_copy(const struct mt_caller *caller, uint64_t size, uint64_t began)
+{
+    count_copy(caller, 0, size, time_since(began));
+}
+
+void mt_record_labelled_copy(const struct mt_caller *caller, const char *label, uint64_t size)
+{
+    if (mt_settings.copies && mt_record_draw(size))
+        count_copy(caller, label ? mt_labels_add(&mt_copy_labels, label) : 0, size, 0);
+}
+
+void mt_record_poll(void)
+{
+    struct mt_thread *thread = mt_enter(__builtin_frame_address(0));
+
+    if (thread) {
+        mt_spend(thread, 0);
+        mt_leave(thread);
+    }
+}
+
+/* Counts one call, unsampled. Returns the id of its cell, as in mt_target. */
+static uint32_t count_plain_call(const struct mt_caller *caller, uint32_t context, uint64_t size)
+{
+    struct mt_thread *thread = mt_enter(caller);
+
+    if (!thread)
+        return 0;
+
+    const struct mt_target target = mt_attribute(thread, caller, context);
+    if (target.cell) {
+        mt_add(&target.cell->calls, 1);
+        mt_add(&target.cell->bytes, size);
+    }
+    mt_leave(thread);
+    return target.id;
+}
+
+void mt_record_failure(const struct mt_caller *caller, enum mt_failure cause)
+{
+    count_plain_call(caller, mt_context(MT_KIND_FAILURE, cause), 0);
+}
+
+static void count_pool_free(struct mt_block block)
+{
+    if (block.cell >= mt_first_cell)
+        count_remote_free(block.cell, (struct mt_weight){ 1, block.size });
+}
+
+void mt_record_pool_alloc(const struct mt_caller *caller, const void *address, uint64_t size)
+{
+    const struct mt_block block = { size,
+                                    count_plain_call(caller, mt_context(MT_KIND_POOL, 0), size) };
+    struct mt_block stale;
+
+    if (!block.cell)
+        return;
+    /* A pool that is emptied at once hands its addresses out again, which ends their old blocks. */
+    count_pool_free(mt_blocks_take(&pool_blocks, (uintptr_t)address));
+    if (!mt_blocks_put_slow(&pool_blocks, (uintptr_t)address, block, &stale)) {
+        mt_gap(MT_GAP_UNTRACKED_BLOCK);
+        stale = block;
+    }
+    count_pool_free(stale);
+}
+
+void mt_record_pool_free(const void *address)
+{
+    const struct mt_block block = mt_blocks_take(&pool_blocks, (uintptr_t)address);
+
+    if (!block.cell)
+        mt_gap(MT_GAP_UNKNOWN_FREE);
+    count_pool_free(block);
+}

@@ -1,0 +1,254 @@
+#include "libmtrack/stack/walk.h"
+
+#include "libmtrack/settings.h"
+#include "libmtrack/stack/frames.h"
+
+enum {
+    CHECKS_PER_FRAME = 3,
+    /*
+     * A stack cut at the depth limit shares no root with its neighbours, so each costs a whole walk
+     * and a whole branch. At the usual depth it is far cheaper to keep more and show less.
+     */
+    USUAL_DEPTH = 128,
+    USUAL_LIMIT = 1024,
+};
+
+struct registers {
+    uintptr_t sp;
+    uintptr_t pc;
+    uintptr_t fp;
+};
+
+/* Where a walk ended: `visits` new frames on top of `kept` frames of the trail. */
+struct ending {
+    uint32_t visits;
+    uint32_t kept;
+    enum mt_cut cut; /* if it kept none */
+};
+
+static uint32_t frame_limit(void)
+{
+    const uint32_t depth = (uint32_t)mt_settings.depth;
+
+    return depth < USUAL_DEPTH ? depth : MT_MAX(depth, USUAL_LIMIT);
+}
+
+size_t mt_trail_bytes(void)
+{
+    return (frame_limit() + 1) * (sizeof(struct mt_step) + sizeof(struct mt_visit) +
+                                  CHECKS_PER_FRAME * sizeof(struct mt_check));
+}
+
+void mt_trail_start(struct mt_trail *trail, void *storage)
+{
+    *trail = (struct mt_trail){ .limit = frame_limit(), .steps = storage };
+    trail->visits = (void *)(trail->steps + trail->limit + 1);
+    trail->checks = (void *)(trail->visits + trail->limit + 1);
+}
+
+MT_INLINE const uintptr_t *slot_at(uintptr_t base, int64_t offset)
+{
+    return (const uintptr_t *)(base + (uintptr_t)offset);
+}
+
+MT_APART static bool step_rare(struct mt_readable *readable, struct mt_visit *visit)
+{
+    if (visit->rule.kind == MT_RULE_SIGNAL) {
+        visit->sp_slot = slot_at(visit->sp, MT_SIGNAL_SP);
+        visit->pc_slot = slot_at(visit->sp, MT_SIGNAL_PC);
+        visit->fp_slot = slot_at(visit->sp, MT_SIGNAL_FP);
+        if (mt_readable(readable, visit->sp_slot) && mt_readable(readable, visit->pc_slot) &&
+            mt_readable(readable, visit->fp_slot))
+            return true;
+    } else if (visit->rule.kind == MT_RULE_REALIGNED) {
+        visit->sp_slot = slot_at(visit->fp, visit->rule.offset);
+        visit->fp_slot = slot_at(visit->fp, 0);
+        if (mt_readable(readable, visit->sp_slot) && mt_readable(readable, visit->fp_slot)) {
+            visit->pc_slot = slot_at(*visit->sp_slot, MT_RETURN_FROM_CFA);
+            return mt_readable(readable, visit->pc_slot);
+        }
+    }
+    return false;
+}
+
+/* Moves to the caller, or returns false and leaves the visit without slots. */
+MT_INLINE bool step(struct mt_readable *readable, struct mt_visit *visit, struct registers *at)
+{
+    const union mt_rule rule = visit->rule;
+
+    if (mt_likely(rule.kind <= MT_RULE_FP)) {
+        const uintptr_t cfa = (rule.kind == MT_RULE_FP ? at->fp : at->sp) + (uintptr_t)rule.offset;
+        const uintptr_t *pc_slot = slot_at(cfa, MT_RETURN_FROM_CFA);
+        const uintptr_t *fp_slot = rule.fp_words ? (const uintptr_t *)cfa - rule.fp_words : pc_slot;
+
+        if (mt_likely(mt_readable(readable, fp_slot) && mt_readable(readable, pc_slot))) {
+            const uintptr_t saved_fp = *fp_slot;
+
+            *at = (struct registers){ cfa, *pc_slot, rule.fp_words ? saved_fp : at->fp };
+            visit->pc_slot = pc_slot;
+            visit->fp_slot = rule.fp_words ? fp_slot : NULL;
+            visit->sp_slot = NULL;
+            return true;
+        }
+    } else if (step_rare(readable, visit)) {
+        const bool interrupted = rule.kind == MT_RULE_SIGNAL; /* made to look like a call */
+
+        *at = (struct registers){ *visit->sp_slot, *visit->pc_slot + interrupted, *visit->fp_slot };
+        return true;
+    }
+    visit->pc_slot = visit->fp_slot = visit->sp_slot = NULL;
+    return false;
+}
+
+/* How many of the first `count` checks remain when the innermost that fails is reached; 0: none. */
+MT_INLINE uint32_t first_failure(const struct mt_check *checks, uint32_t count)
+{
+#pragma GCC unroll 4
+    for (; count > 0; count--)
+        if (*checks[count - 1].slot != checks[count - 1].value)
+            break;
+    return count;
+}
+
+MT_INLINE struct ending climb(struct mt_trail *trail, const struct mt_caller *caller,
+                              uint32_t limit)
+{
+    const struct mt_step *steps = trail->steps;
+    struct registers at = { mt_caller_sp(caller), caller->pc, caller->fp };
+    uint32_t meet = trail->frames;
+
+    for (uint32_t visits = 0;;) {
+        if (mt_unlikely(visits == limit))
+            return (struct ending){ visits, 0, MT_CUT_DEPTH };
+
+        struct mt_visit *visit = &trail->visits[visits];
+        visit->sp = at.sp;
+        visit->pc = at.pc;
+        visit->fp = at.fp;
+        visit->rule = mt_frames_rule(at.pc);
+        if (mt_unlikely(!visit->rule.frame))
+            return (struct ending){ visits, 0, (enum mt_cut)visit->rule.offset };
+        visits++;
+        if (mt_unlikely(!step(&trail->readable, visit, &at)))
+            return (struct ending){ visits, 0,
+                                    visit->rule.kind == MT_RULE_END ? MT_CUT_NONE
+                                                                    : MT_CUT_NO_UNWIND_INFO };
+        if (mt_unlikely(!at.pc))
+            return (struct ending){ visits, 0, MT_CUT_NONE };
+
+        while (steps[meet].sp < at.sp) /* the root's is the highest */
+            meet--;
+        if (steps[meet].sp != at.sp || steps[meet].pc != at.pc ||
+            (steps[meet].needs_fp && steps[meet].fp != at.fp))
+            continue;
+        const uint32_t failure = first_failure(trail->checks, steps[meet].checks);
+        if (!failure)
+            return (struct ending){ visits, meet, MT_CUT_NONE };
+        while (steps[meet].checks >= failure)
+            meet--;
+    }
+}
+
+MT_INLINE uint32_t add_check(struct mt_check *checks, uint32_t count, const uintptr_t *slot)
+{
+    if (slot)
+        checks[count++] = (struct mt_check){ slot, *slot };
+    return count;
+}
+
+/* Lays the visits on the trail, outermost first, and finds nodes for all but the innermost. */
+MT_INLINE bool descend(struct mt_trail *trail, struct mt_tree *tree, struct ending ending)
+{
+    struct mt_step *outer = &trail->steps[ending.kept];
+
+    for (const struct mt_visit *visit = trail->visits + ending.visits; visit-- > trail->visits;) {
+        const bool uses_fp =
+            visit->rule.kind == MT_RULE_FP || visit->rule.kind == MT_RULE_REALIGNED;
+        uint32_t checks = outer->checks;
+        uint32_t node = 0;
+
+        checks = add_check(trail->checks, checks, outer->needs_fp ? visit->fp_slot : NULL);
+        checks = add_check(trail->checks, checks, visit->pc_slot);
+        checks = add_check(trail->checks, checks, visit->sp_slot);
+        if (visit > trail->visits) {
+            node = mt_tree_find(tree, outer->node, visit->rule.frame, NULL, 0);
+            if (!node && !mt_tree_make_room(tree))
+                return false;
+            if (!node)
+                node = mt_tree_add(tree, outer->node, visit->rule.frame, 0);
+        }
+        outer[1] =
+            (struct mt_step){ visit->sp,        visit->pc,
+                              visit->fp,        node,
+                              (uint16_t)checks, uses_fp | (outer->needs_fp & !visit->fp_slot) };
+        outer++;
+    }
+    return true;
+}
+
+/* Without meeting the trail. */
+MT_APART static struct ending climb_alone(struct mt_trail *trail, const struct mt_caller *caller,
+                                          uint32_t limit)
+{
+    trail->frames = 0;
+    return climb(trail, caller, limit);
+}
+
+/* Walks at most MTRACK_DEPTH frames, for a stack that the trail cannot hold. */
+static struct ending climb_deep(struct mt_trail *trail, const struct mt_caller *caller)
+{
+    const struct ending ending = climb_alone(trail, caller, (uint32_t)mt_settings.depth);
+
+    trail->too_deep = ending.cut == MT_CUT_DEPTH ? MT_MAX(trail->too_deep, (uintptr_t)caller) : 0;
+    return ending;
+}
+
+struct mt_stack mt_walk(struct mt_trail *trail, struct mt_tree *tree,
+                        const struct mt_caller *caller)
+{
+    const uint64_t generation = MT_LOAD(mt_frames_generation);
+    struct ending ending = { .cut = MT_CUT_DEPTH };
+
+    if (mt_unlikely(trail->generation != generation))
+        trail->frames = 0;
+    trail->generation = generation;
+    trail->steps[0].sp = UINTPTR_MAX;
+    mt_readable_start(&trail->readable, caller);
+    if (mt_likely((uintptr_t)caller > trail->too_deep))
+        ending = climb(trail, caller, trail->limit);
+    if (mt_unlikely(ending.cut == MT_CUT_DEPTH || ending.kept + ending.visits > trail->limit))
+        ending = climb_deep(trail, caller);
+
+    trail->frames = 0;
+    if (!ending.kept)
+        trail->steps[0].node = MT_ROOT(ending.cut);
+    if (!ending.visits)
+        return (struct mt_stack){ .parent = MT_ROOT(ending.cut) };
+    if (!descend(trail, tree, ending))
+        return (struct mt_stack){ .parent = MT_ROOT(MT_CUT_NO_MEMORY) };
+
+    const uint32_t frames = ending.kept + ending.visits;
+    const struct mt_step *innermost = &trail->steps[frames];
+    const uint32_t unshown = frames - MT_MIN(frames, (uint32_t)mt_settings.depth);
+    const uint32_t first = trail->steps[unshown].checks;
+    const uint32_t end =
+        add_check(trail->checks, innermost->checks, innermost->needs_fp ? &caller->fp : NULL);
+
+    if (ending.cut <= MT_CUT_NO_UNWIND_INFO)
+        trail->frames = frames - 1;
+    return (struct mt_stack){ innermost[-1].node, trail->visits[0].rule.frame,
+                              ending.cut <= MT_CUT_DEPTH ? trail->checks + first : NULL,
+                              end - first };
+}
+
+bool mt_walk_is_plain(struct mt_trail *trail, const struct mt_caller *caller)
+{
+    trail->steps[0].sp = UINTPTR_MAX;
+    mt_readable_start(&trail->readable, caller);
+
+    const struct ending ending = climb_alone(trail, caller, trail->limit);
+    for (uint32_t i = 0; i < ending.visits; i++)
+        if (trail->visits[i].rule.kind == MT_RULE_SIGNAL)
+            return false;
+    return ending.cut == MT_CUT_NONE;
+}

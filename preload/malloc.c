@@ -1,0 +1,159 @@
+/* The C library's allocation functions. Pointers, sizes and errno pass through unchanged. */
+#include "preload/heap.h"
+
+#include "libmtrack/stack/frames.h"
+
+#include <errno.h>
+#include <malloc.h>
+
+void free_sized(void *block, size_t size);
+void free_aligned_sized(void *block, size_t alignment, size_t size);
+
+void mt_heap_failed(const struct mt_caller *caller, uint64_t size)
+{
+    mt_record_failure(caller, size > PTRDIFF_MAX ? MT_FAILURE_TOO_LARGE : MT_FAILURE_NO_MEMORY);
+}
+
+static uint64_t product(size_t count, size_t size)
+{
+    size_t bytes;
+
+    return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
+}
+
+MT_EXPORT void *malloc(size_t size)
+{
+    MT_HEAP_ALLOCATE(size, MT_REAL(malloc)(size));
+}
+
+MT_EXPORT void *calloc(size_t count, size_t size)
+{
+    MT_HEAP_ALLOCATE(product(count, size), MT_REAL(calloc)(count, size));
+}
+
+MT_EXPORT void *valloc(size_t size)
+{
+    MT_HEAP_ALLOCATE(size, MT_REAL(valloc)(size));
+}
+
+MT_EXPORT void *pvalloc(size_t size)
+{
+    MT_HEAP_ALLOCATE(size, MT_REAL(pvalloc)(size));
+}
+
+static void aligned(const struct mt_caller *caller, void *block, size_t size, uint64_t began,
+                    int error)
+{
+    if (!block && error == EINVAL)
+        mt_record_failure(caller, MT_FAILURE_BAD_ALIGNMENT);
+    else
+        mt_heap_allocated(caller, block, size, began);
+}
+
+MT_INLINE void *allocate_aligned(const struct mt_caller *caller, void *(*real)(size_t, size_t),
+                                 size_t alignment, size_t size)
+{
+    const uint64_t began = mt_timer_start();
+    void *block = real(alignment, size);
+
+    aligned(caller, block, size, began, errno);
+    mt_keep_frame();
+    return block;
+}
+
+MT_EXPORT void *aligned_alloc(size_t alignment, size_t size)
+{
+    return allocate_aligned(MT_CALLER, MT_REAL(aligned_alloc), alignment, size);
+}
+
+MT_EXPORT void *memalign(size_t alignment, size_t size)
+{
+    return allocate_aligned(MT_CALLER, MT_REAL(memalign), alignment, size);
+}
+
+MT_EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
+{
+    const uint64_t began = mt_timer_start();
+    const int error = MT_REAL(posix_memalign)(block, alignment, size);
+
+    if (error || *block)
+        aligned(MT_CALLER, error ? NULL : *block, size, began, error);
+    return error;
+}
+
+/* The loader frees a module's link map when it unloads it, whether or not dlclose was called. */
+MT_SLOW static void note_loader_free(const void *block)
+{
+    mt_frames_note_unload(block);
+    mt_real_note_unload(block);
+}
+
+MT_EXPORT void free(void *block)
+{
+    __typeof__(&free) real = MT_REAL(free);
+
+    if (!block)
+        return;
+    if (mt_unlikely(mt_code_holds(mt_host.loader, MT_CALLER->pc)))
+        note_loader_free(block);
+    MT_HEAP_RELEASE(block, real(block));
+}
+
+/* C23 allows these to be free itself, which may be the program's own. */
+MT_EXPORT void free_sized(void *block, size_t size)
+{
+    (void)size;
+    free(block);
+}
+
+MT_EXPORT void free_aligned_sized(void *block, size_t alignment, size_t size)
+{
+    (void)alignment, (void)size;
+    free(block);
+}
+
+void *mt_heap_resized(const struct mt_caller *caller, const struct mt_resize *resize, void *block,
+                      uint64_t size)
+{
+    if (block) {
+        mt_record_resize_end(caller, resize, block, size);
+    } else {
+        mt_record_resize_undo(resize);
+        mt_heap_failed(caller, size);
+    }
+    return block;
+}
+
+void *mt_heap_realloc(const struct mt_caller *caller, void *old, size_t size)
+{
+    __typeof__(&realloc) real = MT_REAL(realloc);
+
+    if (!old) {
+        const uint64_t began = mt_timer_start();
+
+        return mt_heap_allocated(caller, real(NULL, size), size, began);
+    }
+
+    const struct mt_resize resize = mt_record_resize_begin(caller, old);
+    void *block = real(old, size);
+    return block || size ? mt_heap_resized(caller, &resize, block, size) : NULL;
+}
+
+MT_EXPORT void *realloc(void *block, size_t size)
+{
+    block = mt_heap_realloc(MT_CALLER, block, size);
+    mt_keep_frame();
+    return block;
+}
+
+/* libc's version calls realloc, which would count the block again. */
+MT_EXPORT void *reallocarray(void *block, size_t count, size_t size)
+{
+    __typeof__(&reallocarray) real = MT_REAL(reallocarray);
+
+    if (mt_host.has_own_malloc)
+        return real(block, count, size);
+    block = mt_heap_realloc(MT_CALLER, block, product(count, size));
+    mt_keep_frame();
+    return block;
+}

@@ -1,0 +1,63 @@
+/*
+ * operator new and operator delete, by their mangled names.
+ *
+ * The C++ library's versions end in malloc and free, which count the block, so those calls just
+ * pass through. An allocator's own versions may call nothing that we see, so they are counted
+ * here. Nothing is held across the real call, which may throw or run a new_handler.
+ */
+#include "preload/heap.h"
+
+/* Any form's further arguments (size, alignment, a nothrow tag) travel in registers. */
+typedef void *new_function(size_t size, uintptr_t second, uintptr_t third);
+typedef void delete_function(void *block, uintptr_t second, uintptr_t third);
+
+MT_INLINE bool is_allocators(const void *function)
+{
+    return mt_code_holds(mt_host.allocator_code, (uintptr_t)function);
+}
+
+#define NEW(name)                                                                                  \
+    new_function name;                                                                             \
+    MT_EXPORT void *name(size_t size, uintptr_t second, uintptr_t third)                           \
+    {                                                                                              \
+        new_function *real = MT_REAL(name);                                                        \
+                                                                                                   \
+        if (!is_allocators((const void *)real))                                                    \
+            return real(size, second, third);                                                      \
+        MT_HEAP_ALLOCATE(size, real(size, second, third));                                         \
+    }
+
+#define DELETE(name)                                                                               \
+    delete_function name;                                                                          \
+    MT_EXPORT void name(void *block, uintptr_t second, uintptr_t third)                            \
+    {                                                                                              \
+        delete_function *real = MT_REAL(name);                                                     \
+                                                                                                   \
+        if (!is_allocators((const void *)real)) {                                                  \
+            real(block, second, third);                                                            \
+            return;                                                                                \
+        }                                                                                          \
+        MT_HEAP_RELEASE(block, real(block, second, third));                                        \
+    }
+
+NEW(_Znwm)
+NEW(_Znam)
+NEW(_ZnwmRKSt9nothrow_t)
+NEW(_ZnamRKSt9nothrow_t)
+NEW(_ZnwmSt11align_val_t)
+NEW(_ZnamSt11align_val_t)
+NEW(_ZnwmSt11align_val_tRKSt9nothrow_t)
+NEW(_ZnamSt11align_val_tRKSt9nothrow_t)
+
+DELETE(_ZdlPv)
+DELETE(_ZdaPv)
+DELETE(_ZdlPvm)
+DELETE(_ZdaPvm)
+DELETE(_ZdlPvRKSt9nothrow_t)
+DELETE(_ZdaPvRKSt9nothrow_t)
+DELETE(_ZdlPvSt11align_val_t)
+DELETE(_ZdaPvSt11align_val_t)
+DELETE(_ZdlPvmSt11align_val_t)
+DELETE(_ZdaPvmSt11align_val_t)
+DELETE(_ZdlPvSt11align_val_tRKSt9nothrow_t)
+DELETE(_ZdaPvSt11align_val_tRKSt9nothrow_t)

@@ -1,0 +1,61 @@
+/*
+ * The functions that we stand in front of. Each is looked up on its first call, as the next
+ * definition after ours. The first look-up of all also starts the library, since calls arrive
+ * before any constructor has run.
+ */
+#ifndef MT_PRELOAD_REAL_H
+#define MT_PRELOAD_REAL_H
+
+#include "libmtrack/base/compiler.h"
+
+#include <link.h>
+
+#define MT_REALS(X)                                                                                \
+    X(malloc)                                                                                      \
+    X(free) X(memmove) X(calloc) X(realloc) X(reallocarray) X(posix_memalign) X(aligned_alloc) X(  \
+        memalign) X(valloc) X(pvalloc) X(mallocx) X(rallocx) X(xallocx) X(dallocx) X(sdallocx)     \
+        X(wmemcpy) X(wmemmove) X(stpcpy) X(strncpy) X(strcat) X(strncat) X(strdup) X(strndup) X(   \
+            __memcpy_chk) X(__memmove_chk) X(__mempcpy_chk) X(__wmemcpy_chk) X(__wmemmove_chk)     \
+            X(__strcpy_chk) X(__stpcpy_chk) X(__strncpy_chk) X(__strcat_chk) X(__strncat_chk) X(   \
+                mmap) X(munmap) X(mremap) X(mprotect) X(sigaction) X(sigaltstack) X(exit) X(_exit) \
+                X(quick_exit) X(daemon) X(_Fork) X(vfork) X(__register_atfork) X(dlclose) X(pipe2) \
+                    X(execve) X(execvpe) X(execveat) X(fexecve) X(posix_spawn) X(posix_spawnp)     \
+                        X(system) X(popen) X(_Znwm) X(_Znam) X(_ZnwmRKSt9nothrow_t)                \
+                            X(_ZnamRKSt9nothrow_t) X(_ZnwmSt11align_val_t) X(_ZnamSt11align_val_t) \
+                                X(_ZnwmSt11align_val_tRKSt9nothrow_t)                              \
+                                    X(_ZnamSt11align_val_tRKSt9nothrow_t) X(_ZdlPv) X(_ZdaPv)      \
+                                        X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvRKSt9nothrow_t)              \
+                                            X(_ZdaPvRKSt9nothrow_t) X(_ZdlPvSt11align_val_t)       \
+                                                X(_ZdaPvSt11align_val_t) X(_ZdlPvmSt11align_val_t) \
+                                                    X(_ZdaPvmSt11align_val_t)                      \
+                                                        X(_ZdlPvSt11align_val_tRKSt9nothrow_t)     \
+                                                            X(_ZdaPvSt11align_val_tRKSt9nothrow_t)
+
+enum mt_real {
+#define X(name) MT_REAL_##name,
+    MT_REALS(X)
+#undef X
+    MT_REAL_COUNT
+};
+
+extern void *mt_reals[MT_REAL_COUNT] MT_HIDDEN;
+
+/* NULL if no module defines it. */
+MT_SLOW void *mt_real_find(enum mt_real id);
+
+MT_INLINE void *mt_real(enum mt_real id)
+{
+    void *function = MT_ACQUIRE(mt_reals[id]);
+
+    return mt_likely(function) ? function : mt_real_find(id);
+}
+
+#define MT_REAL(name) ((__typeof__(&(name)))mt_real(MT_REAL_##name))
+
+/* The first module after ours that defines `name`, and in `*function` its definition; or NULL. */
+const struct link_map *mt_real_next(const char *name, void **function);
+
+/* Forgets the definitions in modules that are gone. `freed` is a block of the loader's, or NULL. */
+void mt_real_note_unload(const void *freed);
+
+#endif
