@@ -1,4 +1,4 @@
-LAUNCHER_SOURCES := $(wildcard tools/launcher/*.c) $(SHARED_SOURCES)
+LAUNCHER_SOURCES := $(wildcard tools/launcher/*.c tools/common/*.c) $(SHARED_SOURCES)
 
 all: $(B)/mtrack
 

@@ -1,5 +1,6 @@
 /* `mtrack dump`: the asking side of libmtrack/dump/request.h. */
 #include "libmtrack/dump/request.h"
+#include "tools/common/strings.h"
 #include "tools/launcher/launcher.h"
 #include "tools/launcher/paths.h"
 #include "tools/launcher/target.h"
@@ -136,7 +137,7 @@ static void print_path(const struct mt_target *target, const char *path)
 
     if (access(through_root, F_OK) == 0 && !mt_paths_same_file(through_root, path))
         path = through_root;
-    if (puts(path) < 0 || fflush(stdout) != 0)
+    if (puts(isatty(STDOUT_FILENO) ? mt_printable(path) : path) < 0 || fflush(stdout) != 0)
         err(MT_EXIT_FAILED, "standard output");
     free(through_root);
 }
@@ -174,7 +175,7 @@ int mt_launcher_dump(int argc, char **argv)
     ask(&target, token);
     await(&target, listener, seconds, answer);
     if (answer[0] != '/')
-        errx(MT_EXIT_FAILED, "process %d wrote no dump: %s", target.pid, answer);
+        errx(MT_EXIT_FAILED, "process %d wrote no dump: %s", target.pid, mt_printable(answer));
     print_path(&target, answer);
     return 0;
 }

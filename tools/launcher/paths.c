@@ -1,5 +1,6 @@
 #include "tools/launcher/paths.h"
 
+#include "tools/common/containers.h"
 #include "tools/launcher/launcher.h"
 
 #include <err.h>
@@ -20,9 +21,7 @@ char *mt_paths_format(const char *format, ...)
     va_start(arguments, format);
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    if (length < 0)
-        err(MT_EXIT_FAILED, NULL);
-    return text;
+    return mt_must(length < 0 ? NULL : text);
 }
 
 bool mt_paths_same_file(const char *left, const char *right)

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* printf() into a string for the caller to free. */
+/* printf() into a string for the caller to free. Unlike mt_format(), it keeps every byte. */
 __attribute__((format(printf, 1, 2))) char *mt_paths_format(const char *format, ...);
 
 /* False if either is missing. */

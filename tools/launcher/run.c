@@ -1,5 +1,6 @@
 /* `mtrack run`: turns options into the environment that the library reads. */
 #include "libmtrack/names.h"
+#include "tools/common/strings.h"
 #include "tools/launcher/child.h"
 #include "tools/launcher/launcher.h"
 #include "tools/launcher/paths.h"
@@ -128,17 +129,17 @@ int mt_launcher_run(int argc, char **argv)
     if (program != MT_PROGRAM_FOREIGN)
         set_preload();
     if (program != MT_PROGRAM_FINE)
-        warnx("%s cannot be profiled: %s", command[0], obstacles[program]);
+        mt_complain("%s cannot be profiled: %s", command[0], obstacles[program]);
 
     const int status = mt_child_run(command);
 
     unsetenv("LD_PRELOAD"); /* the report is not part of the run */
     if (!mt_summary_end(&summary, report) && program == MT_PROGRAM_FINE) {
         if (WIFSIGNALED(status))
-            warnx("%s left no dump: it died of signal %d (%s)", command[0], WTERMSIG(status),
-                  strsignal(WTERMSIG(status)));
+            mt_complain("%s left no dump: it died of signal %d (%s)", command[0], WTERMSIG(status),
+                        strsignal(WTERMSIG(status)));
         else
-            warnx("%s left no dump in %s", command[0], folder);
+            mt_complain("%s left no dump in %s", command[0], folder);
     }
     free(folder);
     free(report);

@@ -1,6 +1,8 @@
 #include "tools/launcher/summary.h"
 
 #include "libmtrack/dump/reader.h"
+#include "tools/common/containers.h"
+#include "tools/common/strings.h"
 #include "tools/launcher/launcher.h"
 
 #include <err.h>
@@ -94,12 +96,10 @@ bool mt_summary_end(struct mt_summary *summary, const char *report)
     struct dirent **entries = NULL;
     /* Short relative names let many more dumps fit on the report's command line. */
     const size_t count = chdir(summary->folder) == 0 ? list_dumps(".", &entries) : 0;
-    const char **arguments = calloc(count + 3, sizeof *arguments);
+    const char **arguments = mt_zeroed(count + 3, sizeof *arguments);
     const char *last = NULL;
     size_t found = 0, with_own_malloc = 0;
 
-    if (!arguments)
-        err(MT_EXIT_FAILED, NULL);
     arguments[0] = report;
     arguments[1] = "--";
     for (size_t i = 0; i < count; i++) {
@@ -109,7 +109,7 @@ bool mt_summary_end(struct mt_summary *summary, const char *report)
                                              sizeof *entries, compare_entries)) ||
             !read_dump(entries[i]->d_name, &dump))
             continue;
-        if (summary->run) {
+        if (dump.process->run == summary->run) {
             last = arguments[2 + found++] = entries[i]->d_name;
             with_own_malloc += dump.process->own_malloc != 0;
         }
@@ -119,9 +119,9 @@ bool mt_summary_end(struct mt_summary *summary, const char *report)
     if (found && report) {
         run_report(arguments);
         if (found == 1)
-            warnx("wrote %s/%s", summary->folder, last);
+            mt_complain("wrote %s/%s", summary->folder, last);
         else
-            warnx("wrote %zu dumps to %s", found, summary->folder);
+            mt_complain("wrote %zu dumps to %s", found, summary->folder);
     }
     if (with_own_malloc)
         warnx("a program with its own built-in malloc ran: its heap cannot be profiled");

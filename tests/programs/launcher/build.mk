@@ -1,0 +1,1 @@
+$(T)/launcher/static: EXTRA = -static

@@ -1,0 +1,5 @@
+/* Linked statically by build.mk. */
+int main(void)
+{
+    return 7;
+}
