@@ -1,4 +1,4 @@
-# Bash completion for mtrack and mtrack-report. Options come from each tool's --help.
+# Bash completion for mtrack and mtrack-report. Options and keys come from each tool's --help.
 
 _mtrack_words() {
     mapfile -t COMPREPLY < <(compgen -W "$*" -- "$cur")
@@ -6,6 +6,10 @@ _mtrack_words() {
 
 _mtrack_options() {
     "${words[0]}" --help 2>/dev/null | sed -En 's/^ +(-., )?(--[a-z-]+).*/\2/p'
+}
+
+_mtrack_keys() {
+    "${words[0]}" --help 2>/dev/null | sed -n '/^Keys:/,/max_bytes/p' | grep -ow '[a-z_]*'
 }
 
 _mtrack() {
@@ -42,16 +46,14 @@ _mtrack() {
 
 _mtrack_report() {
     local cur prev words cword
-    local keys=(allocs alloc_bytes frees live_blocks live_bytes at_peak_bytes temporary reallocs
-        realloc_moved_bytes copies copy_bytes mapped_bytes pool_live_bytes failures time_ns)
     _init_completion || return
 
     case $prev in
     -f | --format) _mtrack_words text json markdown html pprof collapsed prometheus packed ;;
     -g | --group) _mtrack_words site function file module category thread ;;
-    -s | --sort | --metric) _mtrack_words "${keys[@]}" max_bytes ;;
+    -s | --sort | --metric) _mtrack_words "$(_mtrack_keys)" ;;
     --limit)
-        _mtrack_words "${keys[@]/%/=}" peak_bytes=
+        _mtrack_words "$(_mtrack_keys | sed 's/max_bytes/peak_bytes/; s/$/=/')"
         compopt -o nospace 2>/dev/null
         ;;
     -o | --output | --suppressions) _filedir ;;
