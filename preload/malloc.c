@@ -1,7 +1,7 @@
 /* The C library's allocation functions. Pointers, sizes and errno pass through unchanged. */
 #include "preload/heap.h"
 
-#include "libmtrack/stack/frames.h"
+#include "preload/loader.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -81,13 +81,6 @@ MT_EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
     return error;
 }
 
-/* The loader frees a module's link map when it unloads it, whether or not dlclose was called. */
-MT_SLOW static void note_loader_free(const void *block)
-{
-    mt_frames_note_unload(block);
-    mt_real_note_unload(block);
-}
-
 MT_EXPORT void free(void *block)
 {
     __typeof__(&free) real = MT_REAL(free);
@@ -95,7 +88,7 @@ MT_EXPORT void free(void *block)
     if (!block)
         return;
     if (mt_unlikely(mt_code_holds(mt_host.loader, MT_CALLER->pc)))
-        note_loader_free(block);
+        mt_loader_freed(block);
     MT_HEAP_RELEASE(block, real(block));
 }
 
@@ -153,7 +146,11 @@ MT_EXPORT void *reallocarray(void *block, size_t count, size_t size)
 
     if (mt_host.has_own_malloc)
         return real(block, count, size);
-    block = mt_heap_realloc(MT_CALLER, block, product(count, size));
+    if (__builtin_mul_overflow(count, size, &size)) {
+        errno = ENOMEM;
+        return mt_heap_allocated(MT_CALLER, NULL, SIZE_MAX, 0);
+    }
+    block = mt_heap_realloc(MT_CALLER, block, size);
     mt_keep_frame();
     return block;
 }

@@ -12,17 +12,18 @@
 
 #define MT_REALS(X)                                                                                \
     X(malloc)                                                                                      \
-    X(free) X(memmove) X(calloc) X(realloc) X(reallocarray) X(posix_memalign) X(aligned_alloc) X(  \
+    X(free)                                                                                        \
+    X(memmove) X(calloc) X(realloc) X(reallocarray) X(posix_memalign) X(aligned_alloc) X(          \
         memalign) X(valloc) X(pvalloc) X(mallocx) X(rallocx) X(xallocx) X(dallocx) X(sdallocx)     \
         X(wmemcpy) X(wmemmove) X(stpcpy) X(strncpy) X(strcat) X(strncat) X(strdup) X(strndup) X(   \
             __memcpy_chk) X(__memmove_chk) X(__mempcpy_chk) X(__wmemcpy_chk) X(__wmemmove_chk)     \
             X(__strcpy_chk) X(__stpcpy_chk) X(__strncpy_chk) X(__strcat_chk) X(__strncat_chk) X(   \
                 mmap) X(munmap) X(mremap) X(mprotect) X(sigaction) X(sigaltstack) X(exit) X(_exit) \
-                X(quick_exit) X(daemon) X(_Fork) X(vfork) X(__register_atfork) X(dlclose) X(pipe2) \
-                    X(execve) X(execvpe) X(execveat) X(fexecve) X(posix_spawn) X(posix_spawnp)     \
-                        X(system) X(popen) X(_Znwm) X(_Znam) X(_ZnwmRKSt9nothrow_t)                \
-                            X(_ZnamRKSt9nothrow_t) X(_ZnwmSt11align_val_t) X(_ZnamSt11align_val_t) \
-                                X(_ZnwmSt11align_val_tRKSt9nothrow_t)                              \
+                X(quick_exit) X(daemon) X(_Fork) X(vfork) X(clone) X(syscall) X(__register_atfork) \
+                    X(dlclose) X(pipe2) X(execve) X(execvpe) X(execveat) X(fexecve) X(posix_spawn) \
+                        X(posix_spawnp) X(system) X(popen) X(_Znwm) X(_Znam)                       \
+                            X(_ZnwmRKSt9nothrow_t) X(_ZnamRKSt9nothrow_t) X(_ZnwmSt11align_val_t)  \
+                                X(_ZnamSt11align_val_t) X(_ZnwmSt11align_val_tRKSt9nothrow_t)      \
                                     X(_ZnamSt11align_val_tRKSt9nothrow_t) X(_ZdlPv) X(_ZdaPv)      \
                                         X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvRKSt9nothrow_t)              \
                                             X(_ZdaPvRKSt9nothrow_t) X(_ZdlPvSt11align_val_t)       \

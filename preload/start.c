@@ -8,7 +8,8 @@
 #include "libmtrack/process.h"
 #include "preload/dynamic.h"
 #include "preload/environment.h"
-#include "preload/lifecycle.h"
+#include "preload/exit.h"
+#include "preload/fork.h"
 #include "preload/real.h"
 #include "preload/signals.h"
 
@@ -102,7 +103,8 @@ void mt_install(void)
     if (MT_SWAP(installed, true))
         return;
     mt_control_pause(); /* libc may allocate for our handlers */
-    mt_lifecycle_install();
+    mt_fork_install();
+    mt_exit_install();
     mt_control_resume();
     mt_signals_install();
     mt_record_poll(); /* gives the main thread its state, and with it a signal stack */

@@ -9,6 +9,8 @@ enum {
     MT_ADDRESS_BITS = 47,
     MT_PAGE_BYTES = 4096, /* the smallest page */
     MT_CACHE_LINE = 64,
+    MT_LONGEST_CALL = 7,
+    MT_SYS_FORK = 57,
     MT_DWARF_FP = 6,
     MT_DWARF_SP = 7,
     MT_DWARF_PC = 16,
@@ -63,6 +65,9 @@ MT_INLINE void *mt_arch_resolve_ifunc(uintptr_t resolver)
 {
     return ((void *(*)(void))resolver)();
 }
+
+/* Whether the MT_LONGEST_CALL bytes before `pc` may end in a call instruction. */
+bool mt_arch_follows_call(const uint8_t *pc);
 
 /* Calls work(argument) on the stack that ends at `top`, a multiple of 16. */
 void mt_arch_call_on(void *argument, void (*work)(void *), void *top);

@@ -54,9 +54,10 @@ struct mt_remote *mt_cell_remote(uint32_t id)
     return beside(&chunk_of(id)->remotes, id, sizeof(struct mt_remote));
 }
 
+/* Either may have wrapped: a free that is taken back counts as less than none. */
 static uint64_t less(uint64_t more, uint64_t fewer)
 {
-    return more > fewer ? more - fewer : 0;
+    return (int64_t)(more - fewer) > 0 ? more - fewer : 0;
 }
 
 bool mt_cell_read_locked(uint32_t id, struct mt_dump_row *row)
@@ -81,7 +82,7 @@ bool mt_cell_read_locked(uint32_t id, struct mt_dump_row *row)
     const uint64_t calls = MT_ACQUIRE(cell->calls);
     const uint64_t bytes = MT_ACQUIRE(cell->bytes);
     const uint64_t frees = MT_LOAD(cell->frees) + MT_LOAD(remote->frees);
-    const uint64_t held = less(bytes, MT_LOAD(cell->freed_bytes));
+    const uint64_t held = bytes - MT_LOAD(cell->freed_bytes);
     const uint64_t freed_by_others = MT_LOAD(remote->freed_bytes);
     const uint64_t at_peak =
         less(MT_LOAD(cell->peak) == peak ? MT_LOAD(cell->at_peak) : held,

@@ -78,7 +78,7 @@ static void name_frame_locked(struct mt_frame *frame)
     struct mt_module *module = frame->module;
     const bool ruled = mt_category_rule_count && module && module->record.role != MT_MODULE_MTRACK;
     const char *symbol = module && (ruled || !module->runtime)
-                             ? mt_modules_symbol_locked(module, frame->address - 1)
+                             ? mt_modules_symbol_locked(module, mt_frame_address(frame) - 1)
                              : NULL;
     char name[NAME_BYTES];
     const char *function = symbol ? name : NULL;

@@ -30,8 +30,8 @@ static void put_code(void)
     for (uint32_t id = 1; id <= mt_frame_count; id++) {
         const struct mt_frame *frame = mt_frame(id);
 
-        put(MT_TABLE_FRAMES,
-            &(struct mt_dump_frame){ frame->module ? frame->module->id : 0, frame->address });
+        put(MT_TABLE_FRAMES, &(struct mt_dump_frame){ frame->module ? frame->module->id : 0,
+                                                      mt_frame_address(frame) });
     }
 }
 

@@ -6,6 +6,7 @@
 
 enum {
     FIRST_CACHE_BITS = 8,
+    ENTRY_CODE_BYTES = 96, /* the loader's has no unwind information, and no caller either */
 };
 
 struct mt_frame *mt_frame_chunks[(1 << MT_RULE_FRAME_BITS) / MT_FRAME_CHUNK];
@@ -59,8 +60,9 @@ static void grow_buckets(void)
 static const struct mt_frame *find_frame(uintptr_t pc)
 {
     struct dl_find_object object = { 0 };
-    const bool in_module = _dl_find_object((void *)(pc - 1), &object) == 0;
-    struct mt_module *module = in_module ? mt_modules_find_locked(&object, pc - 1) : NULL;
+    const uintptr_t code = (pc & ~MT_INTERRUPTED) - 1;
+    const bool in_module = _dl_find_object((void *)code, &object) == 0;
+    struct mt_module *module = in_module ? mt_modules_find_locked(&object, code) : NULL;
     const uint64_t address = module ? pc - object.dlfo_link_map->l_addr : pc;
 
     if (mt_frame_count >= bucket_count)
@@ -83,6 +85,9 @@ static const struct mt_frame *find_frame(uintptr_t pc)
     frame->module = module;
     frame->address = address;
     frame->rule = mt_rule_learn_locked(pc, in_module ? object.dlfo_eh_frame : NULL);
+    if (frame->rule.kind == MT_RULE_UNKNOWN && module && module->header &&
+        address - module->header->e_entry < ENTRY_CODE_BYTES)
+        frame->rule.kind = MT_RULE_END;
     frame->rule.word |= id;
     link_frame(++mt_frame_count);
     return frame;

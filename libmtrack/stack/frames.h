@@ -17,7 +17,7 @@ enum {
 
 struct mt_frame {
     struct mt_module *module; /* NULL for generated code */
-    uint64_t address;
+    uint64_t address;         /* may have MT_INTERRUPTED */
     union mt_rule rule;
     uint32_t next; /* in its hash chain */
     /* Written under the lock when first needed, for sites.c: */
@@ -44,6 +44,11 @@ extern uint64_t mt_frames_generation MT_HIDDEN;       /* in the high half */
 MT_INLINE struct mt_frame *mt_frame(uint32_t id)
 {
     return &mt_frame_chunks[id / MT_FRAME_CHUNK][id % MT_FRAME_CHUNK];
+}
+
+MT_INLINE uint64_t mt_frame_address(const struct mt_frame *frame)
+{
+    return frame->address & ~MT_INTERRUPTED;
 }
 
 /* On failure the rule has no frame, and its offset is the enum mt_cut that says why. */

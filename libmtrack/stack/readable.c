@@ -43,7 +43,7 @@ void mt_readable_start_slow(struct mt_readable *readable, uintptr_t sp)
 
 bool mt_readable_prove(struct mt_readable *readable, uintptr_t address)
 {
-    if (address >= readable->own_start && address < readable->own_end) {
+    if (mt_readable_is_own(readable, address)) {
         readable->start = readable->own_start;
         readable->bytes = readable->own_end - readable->own_start;
         return true;

@@ -22,6 +22,11 @@ void mt_readable_adopt(struct mt_readable *readable);
 MT_APART bool mt_readable_prove(struct mt_readable *readable, uintptr_t address);
 MT_APART void mt_readable_start_slow(struct mt_readable *readable, uintptr_t sp);
 
+MT_INLINE bool mt_readable_is_own(const struct mt_readable *readable, uintptr_t address)
+{
+    return address >= readable->own_start && address < readable->own_end;
+}
+
 MT_INLINE void mt_readable_start(struct mt_readable *readable, const void *sp)
 {
     readable->start = readable->own_start;

@@ -7,7 +7,7 @@
  */
 #include "libmtrack/stack/rule.h"
 
-#include "libmtrack/arch/arch.h"
+#include "libmtrack/base/sys.h"
 
 #include <libunwind.h>
 #include <string.h>
@@ -176,7 +176,7 @@ static union mt_rule interpret(const struct machine *machine, unw_word_t cfa, un
     return rule_of(MT_RULE_UNKNOWN, 0, 0);
 }
 
-union mt_rule mt_rule_learn_locked(uintptr_t pc, const uint8_t *unwind_table)
+static union mt_rule ask_libunwind(uintptr_t pc, const uint8_t *unwind_table)
 {
     struct machine machine = { .pc = pc - 1, .table = unwind_table }; /* within the call */
     unw_cursor_t cursor;
@@ -195,4 +195,16 @@ union mt_rule mt_rule_learn_locked(uintptr_t pc, const uint8_t *unwind_table)
         unw_get_reg(&cursor, MT_DWARF_FP, &caller_fp) < 0)
         return rule_of(MT_RULE_UNKNOWN, 0, 0);
     return interpret(&machine, cfa, caller_pc, caller_fp);
+}
+
+/* A coroutine starts with a made-up return address, which some other function's rule may cover. */
+union mt_rule mt_rule_learn_locked(uintptr_t pc, const uint8_t *unwind_table)
+{
+    const union mt_rule rule = ask_libunwind(pc & ~MT_INTERRUPTED, unwind_table);
+    const uintptr_t call = (pc - MT_LONGEST_CALL) & ~(uintptr_t)7;
+
+    if (pc & MT_INTERRUPTED || rule.kind >= MT_RULE_SIGNAL || !mt_sys_is_readable(call) ||
+        mt_arch_follows_call((const uint8_t *)pc))
+        return rule;
+    return rule_of(MT_RULE_UNKNOWN, 0, 0);
 }

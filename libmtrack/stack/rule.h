@@ -22,6 +22,9 @@ enum {
     MT_RULE_FP_WORDS_BITS = 11,
 };
 
+/* Marks where a signal came. Such an address is one too high, to look like a return address. */
+#define MT_INTERRUPTED ((uintptr_t)1 << 62)
+
 union mt_rule {
     struct {
         uint64_t frame : MT_RULE_FRAME_BITS;       /* its id; 0 if the frame could not be kept */

@@ -91,9 +91,9 @@ MT_INLINE bool step(struct mt_readable *readable, struct mt_visit *visit, struct
             return true;
         }
     } else if (step_rare(readable, visit)) {
-        const bool interrupted = rule.kind == MT_RULE_SIGNAL; /* made to look like a call */
+        const uintptr_t mark = rule.kind == MT_RULE_SIGNAL ? MT_INTERRUPTED + 1 : 0;
 
-        *at = (struct registers){ *visit->sp_slot, *visit->pc_slot + interrupted, *visit->fp_slot };
+        *at = (struct registers){ *visit->sp_slot, *visit->pc_slot + mark, *visit->fp_slot };
         return true;
     }
     visit->pc_slot = visit->fp_slot = visit->sp_slot = NULL;
@@ -203,6 +203,23 @@ static struct ending climb_deep(struct mt_trail *trail, const struct mt_caller *
     return ending;
 }
 
+/*
+ * Code that switches stacks without saying so leads a walk over the top of a coroutine's stack, to
+ * find no address of code there. That page may go away, so nothing must remember to check it.
+ */
+MT_APART static bool may_have_overrun(const struct mt_trail *trail, uint32_t visits)
+{
+    const struct mt_visit *last = &trail->visits[visits - 1];
+
+    if (!last->pc_slot) {
+        if (visits == 1 || mt_frame(last->rule.frame)->module)
+            return false;
+        last--;
+    }
+    return !mt_readable_is_own(&trail->readable, (uintptr_t)last->pc_slot) &&
+           (uintptr_t)last->pc_slot / MT_PAGE_BYTES != (last->sp - 1) / MT_PAGE_BYTES;
+}
+
 struct mt_stack mt_walk(struct mt_trail *trail, struct mt_tree *tree,
                         const struct mt_caller *caller)
 {
@@ -233,11 +250,13 @@ struct mt_stack mt_walk(struct mt_trail *trail, struct mt_tree *tree,
     const uint32_t first = trail->steps[unshown].checks;
     const uint32_t end =
         add_check(trail->checks, innermost->checks, innermost->needs_fp ? &caller->fp : NULL);
+    const bool whole = ending.cut <= MT_CUT_NO_UNWIND_INFO &&
+                       (ending.kept || !may_have_overrun(trail, ending.visits));
 
-    if (ending.cut <= MT_CUT_NO_UNWIND_INFO)
+    if (whole)
         trail->frames = frames - 1;
     return (struct mt_stack){ innermost[-1].node, trail->visits[0].rule.frame,
-                              ending.cut <= MT_CUT_DEPTH ? trail->checks + first : NULL,
+                              whole || ending.cut == MT_CUT_DEPTH ? trail->checks + first : NULL,
                               end - first };
 }
 

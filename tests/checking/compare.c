@@ -19,7 +19,7 @@ static uint64_t different;
 
 static bool is_at(const struct mt_frame *frame, uintptr_t pc)
 {
-    return frame->address + (frame->module ? frame->module->map->l_addr : 0) == pc;
+    return mt_frame_address(frame) + (frame->module ? frame->module->map->l_addr : 0) == pc;
 }
 
 /* Where ours ends for want of unwind information, libunwind may guess on. */
