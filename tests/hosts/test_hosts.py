@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from lifecycle.processes import LANDMARK, only_dumps
-from support import JEMALLOC, PROGRAMS, environment, preloaded, report, run, total
+from support import JEMALLOC, PROGRAMS, environment, preloaded, profile, report, run, total
 
 HOSTS = PROGRAMS / "hosts"
 POWERS = 2**17 - 1  # 1 + 2 + 4 + ... + 65536
@@ -51,8 +51,10 @@ EXPECTED = {
         "child_work": {"allocs": 30, "live_bytes": 30 * 500},
     },
     "fork_handlers": HAS_LANDMARK | {"release_in_child": {"live_bytes": 55}},
-    "fork_without_handlers": HAS_LANDMARK | {"in_child": {"live_bytes": 1000}},
-    "generated_code": HAS_LANDMARK | {None: {"allocs": 32, "alloc_bytes": 32 * 333}},
+    # Only the child of _Fork is followed. The other must not write its parent's figures.
+    "fork_without_handlers": HAS_LANDMARK | {"in_child": {"live_bytes": 500}},
+    "generated_code": HAS_LANDMARK,
+    "handmade_coroutines": {"body": {"live_bytes": 120}},
     "iconv_modules": {"twin_a": {"allocs": 60, "live_bytes": 6000, "copies": 60}},
     "loader_lock": {
         "while_locked": {"live_bytes": 64, "copy_bytes": 6},
@@ -90,7 +92,7 @@ PROCESSES = {
     "exit_race": 21,
     "fork_among_threads": 31,
     "fork_handlers": 2,
-    "fork_without_handlers": 3,
+    "fork_without_handlers": 2,
     "memcpy_versions": 2,
     "vfork_spawn_exec": 4,
 }
@@ -102,6 +104,7 @@ GAPS = {
     "fork_among_threads": {"fork_in_progress"},
     "fork_handlers": {"fork_in_progress"},
     "generated_code": {"no_unwind_info"},
+    "handmade_coroutines": {"no_unwind_info"},
 }
 # These fail over jemalloc without any profiler.
 GLIBC_ONLY = {"deepbind", "replaced_new"}
@@ -152,14 +155,15 @@ def test_host_is_unharmed_with_every_option_on(tmp_path, host):
     assert len(report(tmp_path / "dumps")["processes"]) == PROCESSES.get(host, 1)
 
 
-@pytest.mark.parametrize(
-    "host, gap, count",
-    [("generated_code", "no_unwind_info", 32), ("deepbind", "unknown_free", 200)],
-)
-def test_what_cannot_be_seen_is_counted(tmp_path, host, gap, count):
-    assert_ok(HOSTS / host, env=preloaded(tmp_path))
+def test_generated_code_ends_the_stack_as_a_counted_gap(tmp_path):
+    result = profile(tmp_path, HOSTS / "generated_code")
+    assert result["gaps"]["no_unwind_info"] == 32
+    assert total(result, None, "alloc_bytes") == 32 * 333
+
+
+def test_frees_of_unseen_blocks_are_counted(tmp_path):
     # A block that the plugin makes at the address of one that it freed looks like that one.
-    assert 0 < report(tmp_path)["gaps"][gap] <= count
+    assert 0 < profile(tmp_path, HOSTS / "deepbind")["gaps"]["unknown_free"] <= 200
 
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root may chroot and change user")

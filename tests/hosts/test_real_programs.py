@@ -41,7 +41,7 @@ print(subprocess.run(["sh", "-c", "kill -INT $$"]).returncode)
 """
 PERL_FORK = """
 $| = 1; $SIG{USR1} = sub { print "signalled\\n" }; kill USR1 => $$;
-if (!fork) { exec 'echo', 'child' } wait; print `echo ticks`, system('exit 3') >> 8, "\\n"; exit 4;
+if (!fork) { exec 'echo', 'child' } wait; print `echo ticks`, system('exit 3;') >> 8, "\\n"; exit 4;
 """
 
 

@@ -25,6 +25,7 @@ DEATHS = {
     "stack_overflow": SIGSEGV,
     "stack_overflow_allocating": SIGSEGV,
     "stack_overflow_in_thread": SIGSEGV,
+    "stack_overflow_in_idle_thread": SIGSEGV,
     "reset_and_fault_again": SIGSEGV,
     "fault_ignored": SIGSEGV,
     "broken_pipe": SIGPIPE,
@@ -79,6 +80,11 @@ def test_failed_exec_leaves_no_dump(tmp_path):
 def test_death_by_its_own_doing(tmp_path, allocator, how):
     end(tmp_path, how, -DEATHS[how], allocator)
     assert_final_dump(tmp_path, "death", DEATHS[how])
+
+
+def test_no_thread_outruns_a_fatal_signal(tmp_path):
+    for attempt in range(100):
+        end(tmp_path / str(attempt), "kill_then_exit", -SIGTERM)
 
 
 def test_abort_inside_the_allocator(tmp_path):

@@ -1,12 +1,15 @@
 """Long runs: many dumps, many threads, many plugins and ever new stacks."""
 
+import signal
+
 import pytest
 from lifecycle.processes import LANDMARK, LIFECYCLE, only_dumps
 from support import preloaded, report, run, total
 
 
 def test_ten_thousand_requests_against_busy_threads(tmp_path):
-    output = run(LIFECYCLE / "dump_storm", env=preloaded(tmp_path), cwd=tmp_path, timeout=300)
+    env = preloaded(tmp_path, MTRACK_SIGNAL=int(signal.SIGRTMIN))
+    output = run(LIFECYCLE / "dump_storm", env=env, cwd=tmp_path, timeout=300)
     rounds, children = (int(word) for word in output.stdout.split())
     assert children >= 8 and output.stderr == ""
     assert len(only_dumps(tmp_path)) == 10_000 + 1 + children

@@ -43,6 +43,12 @@ def test_own_handler_gets_every_signal_and_the_program_is_dumped(tmp_path):
     assert len(only_dumps(tmp_path)) == 21
 
 
+def test_signal_from_the_same_executable_is_no_request(tmp_path):
+    script = "trap 'echo got it' USR1; (kill -USR1 $$; sleep 0.1; true); true"
+    assert run("bash", "-c", script, env=preloaded(tmp_path)).stdout == "got it\n"
+    assert "signal" not in [trigger_of(dump) for dump in only_dumps(tmp_path)]
+
+
 def test_another_dump_signal_leaves_sigusr1_alone(tmp_path):
     with waiting("read", env=preloaded(tmp_path, MTRACK_SIGNAL="USR2")) as process:
         request(process, tmp_path, signal.SIGUSR2)

@@ -57,7 +57,8 @@ def test_dhat_counts_the_same_copies(tmp_path):
     assert added[0] == added[1] and added[0][0] == 4 * 20000
 
 
-@pytest.mark.parametrize("name", REAL)
+# awk closes stderr before the verdict is printed.
+@pytest.mark.parametrize("name", [name for name in REAL if name != "awk"])
 def test_stacks_agree_with_libunwind(tmp_path, name):
     assert_stacks_agree(tmp_path, REAL[name])
 

@@ -1,6 +1,7 @@
 /*
  * Asks for 10,000 dumps while 8 threads allocate, copy and fork, and waits for the file of each.
- * Prints how many rounds the threads did and how many children they made.
+ * Requests are SIGRTMIN, which queues. Prints how many rounds the threads did and how many children
+ * they made.
  */
 #include <limits.h>
 #include <sched.h>
@@ -51,8 +52,9 @@ int main(void)
 
     for (int i = 0; i < THREADS; i++)
         threads[i] = start_thread(work, NULL);
-    for (int request = 0; request < REQUESTS; request++) {
-        CHECK(pthread_kill(threads[request % THREADS], SIGUSR1) == 0);
+    for (int request = 0; request < REQUESTS + 3; request++) {
+        if (request < REQUESTS)
+            CHECK(pthread_kill(threads[request % THREADS], SIGRTMIN) == 0);
         /* Four requests are under way at any time, so that they meet each other. */
         snprintf(path, sizeof path, "dump_storm.%d.%d.mtrack", getpid(), request - 3);
         while (request >= 3 && access(path, F_OK) != 0)

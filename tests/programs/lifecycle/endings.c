@@ -43,6 +43,14 @@ SITE static void *overflow_allocating(void *above)
     return NULL;
 }
 
+/* Natively this kill never returns, though it is the main thread that gets the signal. */
+static void *kill_then_exit(void *unused)
+{
+    kill(getpid(), SIGTERM);
+    _exit(0);
+    return unused;
+}
+
 static void announce(int number)
 {
     KEEP(number);
@@ -131,6 +139,10 @@ static void die_somehow(char **argv)
         overflow_allocating(NULL);
     if (ASKED("stack_overflow_in_thread"))
         join_thread(start_thread(overflow_allocating, NULL));
+    if (ASKED("stack_overflow_in_idle_thread"))
+        join_thread(start_thread(overflow, NULL));
+    if (ASKED("kill_then_exit"))
+        join_thread(start_thread(kill_then_exit, NULL));
     if (ASKED("broken_pipe"))
         CHECK(pipe(ends) == 0 && close(ends[0]) == 0 && write(ends[1], "x", 1) == 1);
     if (ASKED("double_free")) {
