@@ -15,7 +15,8 @@ static const char RUNTIME_MODULES[] =
 
 static const char RUNTIME_FUNCTIONS[] =
     "std::*,__gnu_cxx::*,__cxa_*,alloc::*,core::*,hashbrown::*,__rust_*,__rdl_*,__rg_*,__rustc*,"
-    "_start,memcpy,memmove,mempcpy,bcopy,wmemcpy,wmemmove,strcpy,stpcpy,strncpy,strcat,strncat";
+    "_start,memcpy,memmove,mempcpy,bcopy,wmemcpy,wmemmove,strcpy,stpcpy,strncpy,strcat,strncat,"
+    "mtrack_note_copy,mtrack_pool_alloc";
 
 static const char WRAPPER_FUNCTIONS[] =
     "operator new*,xmalloc,xcalloc,xrealloc,xreallocarray,xzalloc,xnmalloc,xnrealloc,x2realloc,"

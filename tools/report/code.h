@@ -25,7 +25,8 @@ struct mt_module {
     const char *name; /* without the folder */
     const char *path;
     const char *build_id; /* in hex; "" if it has none */
-    const char *lineage;  /* what other builds of it are known by in a diff */
+    struct mt_text raw_id;
+    const char *lineage; /* what other builds of it are known by in a diff */
     uint64_t file_bytes;
     uint64_t file_mtime;
     MT_LIST(char *) places; /* the paths at which processes had it, byte for byte */
@@ -49,6 +50,7 @@ struct mt_frame {
     uint64_t address;
     struct mt_symbol *symbols; /* use mt_frame_named() */
     uint32_t symbol_count;
+    const char *label; /* use mt_symbol_label() */
 };
 
 /* A stack is a node: its frame, then its parent's stack. Parents come before their children. */
@@ -70,6 +72,7 @@ struct mt_code_map {
     MT_LIST(struct mt_frame) frames;
     MT_LIST(struct mt_node) nodes;
     struct mt_index module_index, frame_index, node_index;
+    size_t named; /* frames, so far */
     struct mt_search search;
     const char *wrappers; /* the globs of every process, and of --wrappers */
 };
@@ -84,6 +87,8 @@ void mt_code_start(struct mt_code_map *code);
 
 void mt_code_add_wrappers(struct mt_code_map *code, const char *globs);
 
+#define MT_NO_FRAME UINT32_MAX /* stands for mtrack's own frames, which stacks leave out */
+
 /* These two return the number here of each of the dump's frames or nodes. The caller frees it. */
 uint32_t *mt_code_add_frames(struct mt_code_map *code, const struct mt_dump *dump,
                              enum mt_side side);
@@ -92,6 +97,9 @@ uint32_t *mt_code_add_stacks(struct mt_code_map *code, const struct mt_dump *dum
 
 /* The frame, with at least one symbol, the innermost inlined function first. */
 const struct mt_frame *mt_frame_named(struct mt_code_map *code, uint32_t frame);
+
+/* module+0xOFFSET, or the bare address of generated code. */
+const char *mt_address_label(const struct mt_module *module, uint64_t address);
 
 /* The function, or else module+0xOFFSET. */
 const char *mt_symbol_label(const struct mt_code_map *code, const struct mt_symbol *symbol);
@@ -106,5 +114,11 @@ struct mt_walk {
 
 /* NULL after the last. */
 const struct mt_symbol *mt_walk_next(struct mt_walk *walk);
+
+/* Why the frames shown are not the whole stack, as a kind of gap; NULL if they are. */
+const char *mt_stack_gap(const struct mt_code_map *code, uint32_t node, uint32_t frames);
+
+/* The frame that stands for the missing part of a stack, or with NULL for an empty stack. */
+const char *mt_gap_label(const char *gap);
 
 #endif

@@ -13,4 +13,8 @@ json_t *mt_json_summary(struct mt_report *report);
 json_t *mt_json_row(struct mt_report *report, const struct mt_table_of_rows *table,
                     const struct mt_row *row);
 
+/* One element of "stacks", without its "frames", and one of those. */
+json_t *mt_json_stack(const struct mt_report *report, const struct mt_stack *stack);
+json_t *mt_json_symbol(const struct mt_code_map *code, const struct mt_symbol *symbol);
+
 #endif

@@ -24,7 +24,7 @@ enum mt_counter {
 #define X(field) MT_COUNTER_##field,
     MT_COUNTERS(X)
 #undef X
-        MT_COUNTER_COUNT
+    MT_COUNTER_COUNT
 };
 
 enum mt_unit {
@@ -53,7 +53,7 @@ enum mt_unit {
     X(POOL_ALLOCS, pool_allocs, MT_KIND_POOL, calls, COUNT, "pool allocs")                         \
     X(POOL_BYTES, pool_bytes, MT_KIND_POOL, bytes, BYTES, "pool bytes")                            \
     X(POOL_LIVE_BYTES, pool_live_bytes, MT_KIND_POOL, live_bytes, BYTES, "pool live")              \
-    X(FAILURES, failures, MT_KIND_FAILURE, calls, COUNT, "failures")                               \
+    X(FAILED, failures, MT_KIND_FAILURE, calls, COUNT, "failures")                                 \
     X(TIME_NS, time_ns, MT_KINDS, time_ns, TIME, "time")
 
 enum mt_metric {
@@ -82,6 +82,9 @@ const char *mt_metric_total_key(enum mt_metric metric);
 enum mt_metric mt_metric_find(const char *key);
 
 const char *mt_metric_format(enum mt_metric metric, uint64_t value);
+
+/* The smallest size in a bucket of a histogram; 0 past the last. */
+uint64_t mt_bucket_start(uint32_t bucket);
 
 /* now - base, with its sign. */
 const char *mt_metric_format_change(enum mt_metric metric, uint64_t now, uint64_t base);

@@ -26,7 +26,11 @@ extern const char *const mt_group_names[MT_GROUPS];
 struct mt_limit {
     const char *text; /* as typed */
     enum mt_metric metric;
-    enum { MT_LIMIT_VALUE, MT_LIMIT_GROWTH, MT_LIMIT_PERCENT } form;
+    enum {
+        MT_LIMIT_VALUE,
+        MT_LIMIT_GROWTH,
+        MT_LIMIT_PERCENT
+    } form;
     long double amount;
 };
 

@@ -34,6 +34,7 @@ static inline uint64_t mt_sample_figure(const struct mt_sample *sample, enum mt_
 struct mt_gauge {
     uint64_t max_bytes;
     uint32_t same_as; /* itself once the profile is loaded, if any sample refers to it */
+    bool partial;     /* a filter removed some of the samples */
     bool merged;      /* the largest of several */
 };
 
@@ -45,6 +46,7 @@ struct mt_process {
     const char *path; /* of the dump */
     uint64_t totals[MT_METRIC_COUNT];
     uint64_t own_bytes; /* mtrack's */
+    uint64_t own_max_bytes;
     uint64_t dump_time_ns;
     uint32_t dumps; /* how many of this image were given */
 };
@@ -52,6 +54,7 @@ struct mt_process {
 struct mt_thread {
     struct mt_dump_thread facts;
     const char *name;
+    const char *label; /* as samples have it */
     uint64_t pid;
 };
 
@@ -127,6 +130,15 @@ struct mt_inputs;
 /* Returns false, having said why, if a file can no longer be read. */
 bool mt_profile_load(struct mt_profile *profile, struct mt_code_map *code, struct mt_inputs *inputs,
                      enum mt_side side);
+
+/* Adds up the samples that are left. */
+void mt_profile_total(struct mt_profile *profile);
+
+/* Adds a sample to figures that are indexed by metric. */
+void mt_figures_add(uint64_t *figures, const struct mt_sample *sample);
+
+/* Whether the process image was over when it was dumped. */
+bool mt_process_ended(const struct mt_process *process);
 
 /* exit, exec, death, signal, call, interval or checkpoint. */
 const char *mt_process_trigger(const struct mt_process *process);

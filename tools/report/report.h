@@ -61,7 +61,20 @@ struct mt_suppression {
 struct mt_rss_part {
     const char *key;
     const char *title;
-    uint64_t bytes;
+    uint64_t bytes;       /* the parts add up to the RSS */
+    uint64_t asked_bytes; /* more, if some of it cannot be resident */
+};
+
+enum {
+    MT_BLAMED_SITES = 5,
+    MT_FAILURE_ROWS = 1000,
+};
+
+/* Failed allocations with one stack and one cause. */
+struct mt_failure_row {
+    const struct mt_row *row;
+    const struct mt_sample *sample;
+    uint64_t count;
 };
 
 struct mt_verdict {
@@ -69,15 +82,18 @@ struct mt_verdict {
     uint64_t value;
     uint64_t allowed;
     bool broken;
+    enum mt_metric site_metric;
+    const struct mt_row *sites[MT_BLAMED_SITES + 1]; /* those responsible, then NULL */
 };
 
 struct mt_report {
     const struct mt_options *options;
     struct mt_code_map *code;
-    struct mt_inputs *inputs;
+    struct mt_inputs *inputs;              /* one for each side */
     struct mt_profile *profiles[MT_SIDES]; /* [MT_SIDE_BASE] is NULL without --diff */
     MT_LIST(struct mt_site) sites;
     struct mt_table_of_rows *tables[MT_GROUPS]; /* use mt_report_table() */
+    MT_LIST(struct mt_failure_row) failures;    /* the most frequent first */
     MT_LIST(struct mt_finding) findings;
     MT_LIST(struct mt_suppression) suppressions;
     MT_LIST(struct mt_verdict) verdicts; /* one for each --limit */
@@ -96,7 +112,14 @@ mt_writer mt_write_text, mt_write_markdown, mt_write_json, mt_write_html, mt_wri
 /* Made on first use. In a diff, MT_GROUP_SITE rows are whole functions, since lines move. */
 const struct mt_table_of_rows *mt_report_table(struct mt_report *report, enum mt_group group);
 
-/* file:line without the folder, or the module and nearest named caller, or "". */
+/* file:line without the folder. */
+const char *mt_source_place(const char *file, uint32_t line);
+
+/* "KEY=VALUE is broken: ..." or "... holds: ...", and what one of its sites added. */
+const char *mt_verdict_words(const struct mt_verdict *verdict);
+const char *mt_verdict_figure(const struct mt_verdict *verdict, const struct mt_row *row);
+
+/* file:line, or the module and nearest named caller, or "". */
 const char *mt_row_place(const struct mt_row *row);
 
 /* The figure, or in a diff the size of its change: what rows and stacks are ranked by. */
@@ -110,9 +133,6 @@ const struct mt_row **mt_table_rank(const struct mt_report *report,
 /* A row's distinct stacks, heaviest first. The caller frees them. */
 struct mt_stack *mt_row_stacks(const struct mt_report *report, const struct mt_table_of_rows *table,
                                const struct mt_row *row, enum mt_metric metric, size_t *count);
-
-/* Why the frames shown are not the whole stack, as a kind of gap; NULL if they are. */
-const char *mt_stack_gap(const struct mt_code_map *code, uint32_t node, uint32_t frames);
 
 /* An upper bound on the standard error of an estimate of `bytes`; 0 in an exact profile. */
 uint64_t mt_standard_error(const struct mt_profile *profile, uint64_t bytes);
