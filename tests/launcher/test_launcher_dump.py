@@ -76,6 +76,11 @@ def test_the_launchers_pid_stands_for_its_program(start, tmp_path):
     assert dump(process.pid).name == f"waiter.{process.program_pid}.0.mtrack"
 
 
+def test_a_program_that_was_started_this_instant_is_waited_for(tmp_path):
+    script = '"$0" run -q sleep 60 & "$0" dump $!; kill $!'
+    assert run("sh", "-c", script, LAUNCHER, cwd=tmp_path).stdout.startswith(f"{tmp_path}/sleep.")
+
+
 def test_another_network_namespace_is_joined(namespaces, start, tmp_path):
     process = start(*OWN_NAMESPACES, LAUNCHER, "run", "-d", tmp_path, WAITER, env=environment())
     assert dump(process.program_pid).parent == tmp_path

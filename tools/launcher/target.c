@@ -16,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #define REQUEST_BIT (UINT64_C(1) << (MT_REQUEST_SIGNAL - 1))
@@ -115,8 +116,39 @@ static bool has_mtrack(const struct mt_target *target)
     return found;
 }
 
+/* Straight after `./app &`, the pid may still be the shell's, or on its way through an exec. */
+static void let_it_start(pid_t pid)
+{
+    enum {
+        START_TIME_FIELD = 22,
+        SETTLING_MS = 300
+    };
+    char *path = mt_paths_format("/proc/%d/stat", pid);
+    FILE *file = fopen(path, "re");
+    char line[1024] = "";
+
+    free(path);
+    if (!file)
+        return;
+
+    /* Field 2 is the name in parentheses, which may hold anything. */
+    const char *field = fread(line, 1, sizeof line - 1, file) ? strrchr(line, ')') : NULL;
+
+    fclose(file);
+    for (int number = 2; field && number < START_TIME_FIELD; number++)
+        field = strchr(field + 1, ' ');
+    if (field) {
+        const long ms = strtol(field, NULL, 10) * 1000 / sysconf(_SC_CLK_TCK) + SETTLING_MS;
+        const struct timespec settled = { ms / 1000, ms % 1000 * 1000000 };
+
+        clock_nanosleep(CLOCK_BOOTTIME, TIMER_ABSTIME, &settled, NULL);
+    }
+}
+
 struct mt_target mt_target_open(pid_t pid)
 {
+    let_it_start(pid);
+
     const struct status named = read_status(pid);
     const pid_t program =
         strcmp(named.name, "mtrack") ? 0 : find(mt_paths_format("/proc"), is_child_of, pid);
