@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from lifecycle.processes import LANDMARK, only_dumps
-from support import JEMALLOC, PROGRAMS, environment, preloaded, profile, report, run, total
+from support import JEMALLOC, LIBRARY, PROGRAMS, environment, preloaded, profile, report, run, total
 
 HOSTS = PROGRAMS / "hosts"
 POWERS = 2**17 - 1  # 1 + 2 + 4 + ... + 65536
@@ -51,8 +51,8 @@ EXPECTED = {
         "child_work": {"allocs": 30, "live_bytes": 30 * 500},
     },
     "fork_handlers": HAS_LANDMARK | {"release_in_child": {"live_bytes": 55}},
-    # Only the child of _Fork is followed. The other must not write its parent's figures.
-    "fork_without_handlers": HAS_LANDMARK | {"in_child": {"live_bytes": 500}},
+    "fork_in_handler": {"landmark": {"allocs": 51, "live_bytes": 51 * LANDMARK}},
+    "fork_without_handlers": HAS_LANDMARK | {"in_child": {"live_bytes": 1000}},
     "generated_code": HAS_LANDMARK,
     "handmade_coroutines": {"body": {"live_bytes": 120}},
     "iconv_modules": {"twin_a": {"allocs": 60, "live_bytes": 6000, "copies": 60}},
@@ -61,6 +61,7 @@ EXPECTED = {
         "under_dlopen": {"alloc_bytes": 2 * 4321, "live_bytes": 0},
     },
     "main_ends_first": HAS_LANDMARK | {"courier_bring": {"live_bytes": 72}},
+    "many_threads": {"hold_and_wait": {"allocs": 2000, "frees": 2000}},
     "memcpy_versions": {
         "current_version": {"copies": 17, "copy_bytes": POWERS},
         "old_version": {"copies": 34, "copy_bytes": 2 * POWERS},
@@ -70,11 +71,13 @@ EXPECTED = {
     "own_libunwind": HAS_LANDMARK | {"trace": {"frees": 10}},
     "own_sigusr1": HAS_LANDMARK,
     "plugin_tls": {"count_in_tls": {"allocs": 50, "copies": 100}},
+    "private_new": HAS_LANDMARK,
     "realloc_race": {
         "resize_often": {"allocs": 300_000, "frees": 300_000, "alloc_bytes": 10**9, "live_bytes": 0}
     },
     "replaced_new": {"with_header": {"allocs": 4, "alloc_bytes": 1064, "live_bytes": 0}},
     "reused_descriptors": HAS_LANDMARK | {"wide_frames": {"allocs": 2000, "live_bytes": 0}},
+    "roomy_handler": HAS_LANDMARK,
     "runpath": {"courier_bring": {"live_bytes": 72, "copy_bytes": 7}},
     "single_thread": HAS_LANDMARK,
     "thread_cancellation": {
@@ -82,6 +85,7 @@ EXPECTED = {
         "in_key_destructor": {"allocs": 20 * 4, "live_bytes": 20 * 70},
     },
     "tiny_stack": {"cramped": {"allocs": 2, "live_bytes": 9000, "copy_bytes": 4096}},
+    "vector_after_environment": HAS_LANDMARK,
     "vfork_spawn_exec": HAS_LANDMARK
     | {"in_every_image": {"live_bytes": 4000}, "by_vfork": {"copies": 0}},
     "weak_sdallocx": {"sized_free": {"allocs": 10, "frees": 10}},
@@ -92,7 +96,8 @@ PROCESSES = {
     "exit_race": 21,
     "fork_among_threads": 31,
     "fork_handlers": 2,
-    "fork_without_handlers": 2,
+    "fork_in_handler": 51,
+    "fork_without_handlers": 3,
     "memcpy_versions": 2,
     "vfork_spawn_exec": 4,
 }
@@ -107,7 +112,7 @@ GAPS = {
     "handmade_coroutines": {"no_unwind_info"},
 }
 # These fail over jemalloc without any profiler.
-GLIBC_ONLY = {"deepbind", "replaced_new"}
+GLIBC_ONLY = {"deepbind", "private_new", "replaced_new"}
 
 CASES = [
     (host, allocator)
@@ -153,6 +158,15 @@ def test_host_is_unharmed_with_every_option_on(tmp_path, host):
     }
     assert_ok(HOSTS / host, env=preloaded(tmp_path / "dumps", **options), cwd=tmp_path)
     assert len(report(tmp_path / "dumps")["processes"]) == PROCESSES.get(host, 1)
+
+
+def test_adding_the_folder_to_the_environment_keeps_the_vector(tmp_path):
+    assert_ok(HOSTS / "vector_after_environment", env=environment(LD_PRELOAD=LIBRARY), cwd=tmp_path)
+
+
+@pytest.mark.parametrize("sanitizer", ["address", "thread"])
+def test_sanitized_program_is_unharmed(tmp_path, sanitizer):
+    assert_ok(HOSTS / f"sanitized-{sanitizer}", env=preloaded(tmp_path))
 
 
 def test_generated_code_ends_the_stack_as_a_counted_gap(tmp_path):

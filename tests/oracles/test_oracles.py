@@ -6,7 +6,7 @@ import re
 import pytest
 from hosts.real_programs import SETTINGS, SINGLE
 from oracles.stacks import assert_stacks_agree
-from support import PROGRAMS, ROOT, environment, preloaded, profile, report, run
+from support import PROGRAMS, ROOT, environment, preloaded, profile, report, run, total
 
 KEYS = ("allocs", "frees", "alloc_bytes", "live_bytes", "live_blocks")
 SUMMARY = re.compile(
@@ -67,3 +67,17 @@ def test_stacks_of_the_compiler_agree_with_libunwind(tmp_path):
     source = ROOT / "tests" / "programs" / "oracles" / "visible_copies.c"
     command = ["gcc", "-O2", "-D_GNU_SOURCE", "-I", ROOT, "-c", source, "-o", tmp_path / "out.o"]
     assert_stacks_agree(tmp_path / "dumps", command)
+
+
+@pytest.mark.parametrize("threads", [1, 6])
+def test_a_random_program_keeps_the_same_books(tmp_path, allocator, threads):
+    said = run(PROGRAMS / "oracles" / "ledger", threads, env=preloaded(tmp_path, allocator)).stdout
+    books = {key: int(value) for key, value in map(str.split, said.splitlines())}
+    peak, result = books.pop("peak_bytes"), report(tmp_path)
+    assert {key: total(result, "change", key) for key in books} == books
+
+    # The books lag behind by a block in each other thread, and leave out what the runtimes hold.
+    lag = (threads - 1) * (1 << 19)
+    slack = 0 if threads == 1 else threads * max(peak // 100, 1 << 16)
+    assert peak - slack - lag <= total(result, "change", "at_peak_bytes") <= peak + slack + lag
+    assert peak - slack - lag <= result["totals"]["peak_bytes"] <= peak + lag + 100_000

@@ -18,3 +18,12 @@ $(call host,fork_handlers): $(T)/hosts/fork_handlers.so
 $(call host,before_main) $(call host,fork_handlers): private NEEDS = $(filter %.so,$^)
 $(call host,own_libunwind): private NEEDS = -lunwind
 $(call host,replaced_new): private NEEDS = -Wno-sized-deallocation
+$(T)/hosts/private_new.so: private NEEDS = -Wno-sized-deallocation
+
+# gcc's sanitizers are shared libraries that replace the allocator and much of libc.
+SANITIZED := $(T)/hosts/sanitized-address $(T)/hosts/sanitized-thread
+TEST_PROGRAMS += $(SANITIZED)
+$(SANITIZED): private CC = gcc
+$(SANITIZED): private NEEDS = -fsanitize=$*
+$(SANITIZED): $(T)/hosts/sanitized-%: tests/programs/hosts/weak_sdallocx.c
+	$(build_program)
