@@ -110,6 +110,13 @@ def test_death_by_a_signal_is_passed_on_after_the_summary(launched):
     assert "hold" in process.stderr.read()
 
 
+def test_an_inherited_alarm_reaches_the_program(tmp_path):
+    def set_alarm():
+        signal.setitimer(signal.ITIMER_REAL, 0.2)
+
+    launch(tmp_path, "sleep", "60", preexec_fn=set_alarm, status=-signal.SIGALRM)
+
+
 def test_killing_the_launcher_kills_the_program(launched):
     process = launched()
     process.kill()
@@ -171,9 +178,10 @@ def test_a_setuid_program_is_named(tmp_path):
     assert "cannot be profiled: it is setuid" in launch(tmp_path, program).stderr
 
 
-def test_a_built_in_malloc_is_named_even_when_quiet(tmp_path):
-    result = launch(tmp_path, "--quiet", PROGRAMS / "launcher" / "built_in_malloc")
-    assert "own built-in malloc" in result.stderr
+@pytest.mark.parametrize("option", ["--", "--quiet"])
+def test_a_built_in_malloc_is_named_once(tmp_path, option):
+    result = launch(tmp_path, option, PROGRAMS / "launcher" / "built_in_malloc")
+    assert " ".join(result.stderr.split()).count("own built-in malloc") == 1
 
 
 @pytest.mark.parametrize(

@@ -33,12 +33,15 @@ static void suffer(int number)
     sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
-/* A terminal signals the whole group, child included; only a hang-up goes to the leader alone. */
-static bool child_has_it_already(const siginfo_t *info, pid_t child)
+static bool is_for_child(const siginfo_t *info, pid_t child)
 {
-    if (info->si_code == SI_KERNEL)
-        return !(info->si_signo == SIGHUP && getsid(0) == getpid()) && getpgid(child) == getpgrp();
-    return info->si_pid == child;
+    if (info->si_code <= 0) /* from a process */
+        return info->si_pid != child;
+    /* An inherited alarm, and a session leader's hang-up, come to us alone. */
+    if (info->si_signo == SIGALRM || (info->si_signo == SIGHUP && getsid(0) == getpid()))
+        return true;
+    /* Otherwise a terminal has signalled our whole group. */
+    return info->si_signo != SIGCHLD && getpgid(child) != getpgrp();
 }
 
 static int relay_until_end(pid_t child, const sigset_t *all)
@@ -52,19 +55,22 @@ static int relay_until_end(pid_t child, const sigset_t *all)
 
         if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU || number == SIGCONT)
             asked_to_stop = number != SIGCONT;
-        if (number > 0 && !child_has_it_already(&info, child)) {
+        if (number > 0 && is_for_child(&info, child)) {
             if (info.si_code == SI_QUEUE)
                 sigqueue(child, number, info.si_value);
             else
                 kill(child, number);
         }
-        if (waitpid(child, &status, WNOHANG | WUNTRACED) != child)
-            continue;
-        if (!WIFSTOPPED(status))
-            return status;
-        /* The shell must see the job stop. Whoever sent the child alone a SIGSTOP will wake it. */
-        if (asked_to_stop || WSTOPSIG(status) != SIGSTOP)
-            suffer(WSTOPSIG(status));
+        /* As process 1 of a container, we also have orphans to reap. */
+        for (pid_t changed; (changed = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+            if (changed != child)
+                continue;
+            if (!WIFSTOPPED(status))
+                return status;
+            /* The shell must see the job stop. Whoever stopped the child alone will wake it. */
+            if (asked_to_stop || WSTOPSIG(status) != SIGSTOP)
+                suffer(WSTOPSIG(status));
+        }
     }
 }
 

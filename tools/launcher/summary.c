@@ -123,7 +123,7 @@ bool mt_summary_end(struct mt_summary *summary, const char *report)
         else
             mt_complain("wrote %zu dumps to %s", found, summary->folder);
     }
-    if (with_own_malloc)
+    if (with_own_malloc && !report)
         warnx("a program with its own built-in malloc ran: its heap cannot be profiled");
     free(arguments);
     free_list(entries, count);

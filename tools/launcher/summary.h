@@ -17,8 +17,8 @@ struct mt_summary {
 struct mt_summary mt_summary_begin(const char *folder);
 
 /*
- * Prints to standard error: the report, if `report` is its path and not NULL, and a line for a
- * program with its own malloc. Returns whether the run left any dump, and frees the summary.
+ * Prints to standard error: the report, whose path is `report`, or if that is NULL only a warning
+ * of a built-in malloc. Returns whether the run left any dump, and frees the summary.
  */
 bool mt_summary_end(struct mt_summary *summary, const char *report);
 
