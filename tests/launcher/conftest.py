@@ -1,29 +1,17 @@
-import subprocess
+from contextlib import ExitStack
 
 import pytest
+from lifecycle.processes import started
 
 
 @pytest.fixture
 def start():
     """Starts a command that ends in the waiter, and returns it once that has printed its pid."""
-    started = []
+    with ExitStack() as running:
 
-    def start(*command, env, **options):
-        process = subprocess.Popen(
-            [str(word) for word in command],
-            env=env,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-            **options,
-        )
-        started.append(process)
-        process.program_pid = int(process.stdout.readline())
-        return process
+        def start(*command, **options):
+            process = running.enter_context(started(*command, **options))
+            process.program_pid = int(process.stdout.readline())
+            return process
 
-    yield start
-    for process in started:
-        process.kill()
-        with process:
-            pass
+        yield start

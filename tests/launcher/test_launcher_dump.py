@@ -7,8 +7,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from processes import WAITER, finish, state, wait_until
+from lifecycle.processes import wait_until
 from support import LAUNCHER, dumps, environment, preloaded, report, run, total
+from waiter import WAITER, finish, state
 
 OWN_NAMESPACES = ["unshare", "--map-root-user", "--net"]
 

@@ -6,9 +6,10 @@ import shutil
 import signal
 
 import pytest
-from processes import WAITER, finish, state, wait_until
+from lifecycle.processes import wait_until
 from support import JEMALLOC, LAUNCHER, LIBRARY, PROGRAMS
 from support import dumps, environment, report, run, total
+from waiter import WAITER, finish, state
 
 STATIC = PROGRAMS / "launcher" / "static"
 

@@ -1,18 +1,10 @@
-"""Watching processes from outside."""
+"""The program that the launcher is tried on, and how to watch it."""
 
-import time
 from pathlib import Path
 
 from support import PROGRAMS
 
 WAITER = PROGRAMS / "launcher" / "waiter"
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 def state(pid):
