@@ -56,6 +56,7 @@ EXPECTED = {
     "generated_code": HAS_LANDMARK,
     "handmade_coroutines": {"body": {"live_bytes": 120}},
     "iconv_modules": {"twin_a": {"allocs": 60, "live_bytes": 6000, "copies": 60}},
+    "jump_from_handler": {"between_timeouts": {"live_bytes": 5000}},
     "loader_lock": {
         "while_locked": {"live_bytes": 64, "copy_bytes": 6},
         "under_dlopen": {"alloc_bytes": 2 * 4321, "live_bytes": 0},
@@ -79,6 +80,7 @@ EXPECTED = {
     "reused_descriptors": HAS_LANDMARK | {"wide_frames": {"allocs": 2000, "live_bytes": 0}},
     "roomy_handler": HAS_LANDMARK,
     "runpath": {"courier_bring": {"live_bytes": 72, "copy_bytes": 7}},
+    "signal_storm": {"on_tick": {"copies": 20000}, "allocate_along": {"live_bytes": 0}},
     "single_thread": HAS_LANDMARK,
     "thread_cancellation": {
         "in_cleanup": {"live_bytes": 20 * 30},
@@ -104,12 +106,14 @@ PROCESSES = {
 # Gaps that a host may cause. Any other fails the test.
 GAPS = {
     "address_space_limit": {"no_memory_for_stack", "untracked_block", "unknown_free"},
+    "copy_in_handler": {"no_unwind_info"},  # a signal may land in the linker's stubs
     "coroutines": {"no_unwind_info"},
     "deepbind": {"unknown_free", "missed_free"},
     "fork_among_threads": {"fork_in_progress"},
     "fork_handlers": {"fork_in_progress"},
     "generated_code": {"no_unwind_info"},
     "handmade_coroutines": {"no_unwind_info"},
+    "signal_storm": {"no_unwind_info"},
 }
 # These fail over jemalloc without any profiler.
 GLIBC_ONLY = {"deepbind", "private_new", "replaced_new"}
