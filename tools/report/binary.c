@@ -15,7 +15,7 @@ struct mt_binary {
 
 const char *mt_demangled(const char *symbol)
 {
-    char name[4096];
+    char name[MT_NAME_LIMIT];
 
     mt_name_demangle(symbol, name, sizeof name);
     return mt_string(name);

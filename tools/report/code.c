@@ -5,14 +5,20 @@
 #include "tools/report/progress.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     PLACE_LIMIT = 16,
     INLINING_LIMIT = 512,
-    WRAPPER_BYTES_LIMIT = 4 * MT_TEXT_LIMIT,
+    WRAPPER_BYTES_LIMIT = MT_TEXT_LIMIT,
 };
+
+const char *mt_name_of_text(struct mt_text text)
+{
+    return mt_string_of_bytes(text.bytes, mt_smaller(text.length, MT_NAME_LIMIT));
+}
 
 void mt_code_start(struct mt_code_map *code)
 {
@@ -23,7 +29,7 @@ void mt_code_start(struct mt_code_map *code)
 
 void mt_code_add_wrappers(struct mt_code_map *code, const char *globs)
 {
-    const char *item = mt_format("\n%s\n", globs);
+    const char *item = mt_format("\n%.*s\n", WRAPPER_BYTES_LIMIT, globs);
 
     if (*globs && strlen(code->wrappers) < WRAPPER_BYTES_LIMIT && !strstr(code->wrappers, item))
         code->wrappers = mt_format("%s%s", code->wrappers, item);
@@ -32,7 +38,7 @@ void mt_code_add_wrappers(struct mt_code_map *code, const char *globs)
 static struct mt_module *new_module(const struct mt_dump_module *row, const char *build_id)
 {
     struct mt_module *module = mt_zeroed(1, sizeof *module);
-    const char *name = mt_string(mt_name_of_file(row->path.bytes));
+    const char *name = mt_format("%.*s", NAME_MAX, mt_name_of_file(row->path.bytes));
     const char *version = strstr(name, ".so.");
 
     *module = (struct mt_module){
@@ -87,7 +93,7 @@ static void set_symbols(struct mt_code_map *code, uint32_t number, struct mt_sym
 
 static const char *text_or_null(struct mt_text text)
 {
-    return text.length ? mt_string_of_bytes(text.bytes, text.length) : NULL;
+    return text.length ? mt_name_of_text(text) : NULL;
 }
 
 /* What a packed dump says of a frame stands, even that it has no name. */

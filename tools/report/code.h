@@ -12,6 +12,10 @@
 #include "libmtrack/names.h"
 #include "tools/common/containers.h"
 
+enum {
+    MT_NAME_LIMIT = 4096,
+};
+
 enum mt_module_state {
     MT_MODULE_UNOPENED,
     MT_MODULE_MISSING,
@@ -82,6 +86,9 @@ enum mt_side {
     MT_SIDE_BASE,
     MT_SIDES,
 };
+
+/* A dump's text as a string, cut to MT_NAME_LIMIT bytes: a name may be repeated in many rows. */
+const char *mt_name_of_text(struct mt_text text);
 
 void mt_code_start(struct mt_code_map *code);
 

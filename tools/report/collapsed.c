@@ -93,16 +93,8 @@ static void weigh_maxima(struct tree *tree, struct mt_report *report, enum mt_si
 
     for (size_t i = 0; i < table->rows.count; i++) {
         const struct mt_row *row = &table->rows.at[i];
-        const struct mt_sample *best = NULL;
+        const struct mt_sample *best = mt_row_heaviest(report, table, row, side, MT_MAX_BYTES);
 
-        for (uint32_t j = 0; j < row->count[side]; j++) {
-            const struct mt_sample *sample =
-                &report->profiles[side]->samples.at[table->members[side][row->first[side] + j]];
-
-            if (!best ||
-                mt_sample_figure(sample, MT_ALLOC_BYTES) > mt_sample_figure(best, MT_ALLOC_BYTES))
-                best = sample;
-        }
         if (best)
             weigh(tree, best, side, row->figures[side][MT_MAX_BYTES]);
     }

@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    SUPPRESSION_FILE_LIMIT = 16 << 20,
+    SUPPRESSION_FILE_LIMIT = 1 << 20,
 };
 
 /* Finds which of some patterns a stack matches, asking each frame and node once. */
@@ -252,7 +252,7 @@ static const char *read_suppressions(struct mt_report *report, const char *path)
     else if (strlen(text) != length)
         why = "the file has NUL bytes; save it as UTF-8 text";
     else if (length > SUPPRESSION_FILE_LIMIT)
-        why = "a suppression file may have at most 16 MiB";
+        why = "a suppression file may have at most 1 MiB";
     else
         why = add_suppressions(report, text);
     free(text);

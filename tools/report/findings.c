@@ -7,7 +7,8 @@
 
 enum {
     MOST_OF_A_KIND = 3,
-    FEWEST_STEPS = 256,
+    FEWEST_STEPS = 100,
+    FEWEST_STEPS_IN_PLACE = 900, /* when this allocator happened to move little */
     FEWEST_STEP_BYTES = 1 << 20,
     STEPS_IN_A_BLOCK = 32, /* growth by an eighth, the slowest in common use, has 9 */
     FEWEST_TEMPORARIES = 10000,
@@ -30,6 +31,8 @@ static const char *small_steps(const uint64_t *figures, const uint64_t *totals)
 {
     (void)totals;
     if (figures[MT_REALLOCS] < FEWEST_STEPS || figures[MT_ALLOC_BYTES] < FEWEST_STEP_BYTES ||
+        (figures[MT_REALLOCS] < FEWEST_STEPS_IN_PLACE &&
+         figures[MT_MOVED_BYTES] < FEWEST_STEP_BYTES) ||
         figures[MT_GROWN_BYTES] < figures[MT_REALLOCS] / 2 ||
         figures[MT_REALLOCS] < figures[MT_ALLOCS] / 2 ||
         figures[MT_GROWN_BYTES] > figures[MT_ALLOC_BYTES] / STEPS_IN_A_BLOCK)

@@ -107,6 +107,11 @@ static void add_dump(struct mt_inputs *inputs, struct mt_input input,
     MT_APPEND(inputs->dumps, input);
 }
 
+static bool promises_another(const struct mt_dump *dump)
+{
+    return dump->symbols_count && !dump->symbols[dump->symbols_count - 1].frame;
+}
+
 static void scan_file(struct mt_inputs *inputs, const char *path, const struct mt_words *choices)
 {
     struct contents contents = { 0 };
@@ -122,9 +127,12 @@ static void scan_file(struct mt_inputs *inputs, const char *path, const struct m
 
         input.length = length_of_first(bytes, contents.bytes.count - at);
         why = mt_dump_parse(&input.dump, bytes, input.length);
-        if (!why)
-            add_dump(inputs, input, choices);
         at += input.length;
+        if (why)
+            break;
+        if (at == contents.bytes.count && promises_another(&input.dump))
+            why = "the file is cut off between two dumps";
+        add_dump(inputs, input, choices);
     }
     if (why)
         reject(inputs, path, why);

@@ -135,12 +135,10 @@ static void put_errors(json_t *object, const struct mt_profile *profile, const u
                    mt_standard_error(profile, figures[ESTIMATES[i]]));
 }
 
-json_t *mt_json_row(struct mt_report *report, const struct mt_table_of_rows *table,
-                    const struct mt_row *row)
+json_t *mt_json_row(const struct mt_report *report, const struct mt_row *row)
 {
     json_t *object = named_row(row);
 
-    (void)table;
     put_text(object, "caller", row->site.caller);
     put_text(object, "via", row->site.via);
     put_side(object, row, MT_SIDE_NOW);
@@ -325,7 +323,8 @@ static json_t *rss_of(const struct mt_report *report)
     return object;
 }
 
-static void put_verdict(json_t *object, struct mt_report *report, const struct mt_verdict *verdict)
+static void put_verdict(json_t *object, const struct mt_report *report,
+                        const struct mt_verdict *verdict)
 {
     put_text(object, "limit", verdict->limit->text);
     put_text(object, "key", mt_metric_total_key(verdict->limit->metric));
@@ -334,7 +333,7 @@ static void put_verdict(json_t *object, struct mt_report *report, const struct m
     put(object, "broken", json_boolean(verdict->broken));
     json_t *sites = put_array(object, "sites");
     for (const struct mt_row *const *row = verdict->sites; *row; row++)
-        push(sites, mt_json_row(report, NULL, *row));
+        push(sites, mt_json_row(report, *row));
 }
 
 static void put_judgements(json_t *object, struct mt_report *report)

@@ -10,8 +10,7 @@
 json_t *mt_json_summary(struct mt_report *report);
 
 /* One element of "sites" or "groups". With --diff it has "base" and "change". */
-json_t *mt_json_row(struct mt_report *report, const struct mt_table_of_rows *table,
-                    const struct mt_row *row);
+json_t *mt_json_row(const struct mt_report *report, const struct mt_row *row);
 
 /* One element of "stacks", without its "frames", and one of those. */
 json_t *mt_json_stack(const struct mt_report *report, const struct mt_stack *stack);

@@ -68,7 +68,7 @@ static void write_table(struct writer *writer, const char *key, enum mt_group gr
     for (size_t i = 0; i < count && !ferror(writer->out); i++) {
         mt_progress("writing rows", i, count);
         (void)fputs(i ? ",\n  " : "\n  ", writer->out);
-        open_object(writer->out, mt_json_row(writer->report, table, &table->rows.at[i]));
+        open_object(writer->out, mt_json_row(writer->report, &table->rows.at[i]));
         if (options->stacks)
             write_stacks(writer, table, &table->rows.at[i]);
         (void)fputc('}', writer->out);

@@ -18,9 +18,7 @@ const struct mt_format mt_formats[] = {
     { "text", mt_write_text, false, true },
     { "json", mt_write_json, false, true },
     { "markdown", mt_write_markdown, false, true },
-#if __has_include("tools/report/html.c")
     { "html", mt_write_html, false, true },
-#endif
     { "pprof", mt_write_pprof, true, true },
     { "collapsed", mt_write_collapsed, false, true },
     { "prometheus", mt_write_prometheus, false, false },

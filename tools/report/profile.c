@@ -26,11 +26,6 @@ struct loader {
     const char **labels;
 };
 
-static const char *string_of(struct mt_text text)
-{
-    return mt_string_of_bytes(text.bytes, text.length);
-}
-
 static const char **new_names(size_t count)
 {
     return mt_zeroed(count + 1, sizeof(const char *));
@@ -164,7 +159,7 @@ static void add_rows(struct loader *loader)
     loader->gauges = mt_zeroed(dump->sites_count + 1, sizeof *loader->gauges);
     loader->labels = new_names(dump->labels_count);
     for (size_t i = 0; i < dump->labels_count; i++)
-        loader->labels[i + 1] = string_of(dump->labels[i].name);
+        loader->labels[i + 1] = mt_name_of_text(dump->labels[i].name);
     for (size_t i = 0; i < dump->rows_count; i++) {
         const struct mt_dump_row *row = &dump->rows[i];
 
@@ -184,7 +179,7 @@ static void add_categories(struct loader *loader)
     loader->categories = new_names(loader->dump->categories_count);
     for (size_t i = 0; i < loader->dump->categories_count; i++) {
         const struct mt_dump_category *row = &loader->dump->categories[i];
-        const char *name = loader->categories[i + 1] = string_of(row->name);
+        const char *name = loader->categories[i + 1] = mt_name_of_text(row->name);
         const uint32_t number = MT_NUMBER(&profile->category_index, (uintptr_t)name);
 
         if (number == profile->categories.count)
@@ -198,7 +193,8 @@ static void add_categories(struct loader *loader)
     }
     for (size_t i = 0; i < loader->dump->rules_count; i++) {
         const struct mt_dump_rule *row = &loader->dump->rules[i];
-        const struct mt_rule rule = { string_of(row->category), string_of(row->glob), false };
+        const struct mt_rule rule = { mt_name_of_text(row->category), mt_name_of_text(row->glob),
+                                      false };
         const uint32_t number =
             MT_NUMBER(&profile->rule_index, (uintptr_t)rule.category, (uintptr_t)rule.glob);
 
@@ -214,7 +210,7 @@ static void add_threads(struct loader *loader)
     loader->threads = new_names(loader->dump->threads_count);
     for (size_t i = 0; i < loader->dump->threads_count; i++) {
         struct mt_thread thread = { .facts = loader->dump->threads[i],
-                                    .name = string_of(loader->dump->threads[i].name),
+                                    .name = mt_name_of_text(loader->dump->threads[i].name),
                                     .pid = loader->process->facts.pid };
 
         clamp(&thread.facts, MT_TABLE_THREADS);
@@ -234,13 +230,13 @@ static void add_tallies(struct loader *loader)
 
     for (size_t i = 0; i < dump->gaps_count; i++)
         if (dump->gaps[i].count)
-            tally(&profile->gaps, string_of(dump->gaps[i].name), dump->gaps[i].count);
+            tally(&profile->gaps, mt_name_of_text(dump->gaps[i].name), dump->gaps[i].count);
     for (size_t i = 0; i < dump->reallocs_count; i++)
-        tally(&profile->reallocs, string_of(dump->reallocs[i].name), dump->reallocs[i].count);
+        tally(&profile->reallocs, mt_name_of_text(dump->reallocs[i].name), dump->reallocs[i].count);
     for (size_t i = 0; i < dump->parts_count; i++) {
         const struct mt_dump_part *part = &dump->parts[i];
 
-        raise_to(&tally(&profile->parts, string_of(part->name), part->live_bytes)->largest,
+        raise_to(&tally(&profile->parts, mt_name_of_text(part->name), part->live_bytes)->largest,
                  part->max_bytes);
         add_to(&loader->process->own_bytes, part->live_bytes);
         add_to(&loader->process->own_max_bytes, part->max_bytes);
@@ -299,9 +295,9 @@ static void add_process(struct loader *loader, const struct mt_input *input, uin
     const struct mt_dump_process *row = loader->dump->process;
 
     MT_APPEND(profile->processes, (struct mt_process){ .facts = input->facts,
-                                                       .name = string_of(row->name),
+                                                       .name = mt_name_of_text(row->name),
                                                        .command = command_of(row->command),
-                                                       .allocator = string_of(row->allocator),
+                                                       .allocator = mt_name_of_text(row->allocator),
                                                        .path = mt_string(input->path),
                                                        .dumps = dumps });
     struct mt_process *process = &profile->processes.at[profile->processes.count - 1];

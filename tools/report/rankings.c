@@ -70,11 +70,22 @@ static void site_columns(struct mt_view *view, enum mt_group group)
     mt_document_column(&view->document, "via", MT_COLUMN_ASIDE);
 }
 
-static void site_cells(struct mt_view *view, const struct mt_row *row)
+/* A row may allocate through one function and copy through another: `via` follows the metric. */
+static void site_cells(struct mt_view *view, enum mt_group group, const struct mt_row *row,
+                       enum mt_metric metric)
 {
+    struct mt_report *report = view->report;
+    const struct mt_sample *heaviest =
+        mt_row_heaviest(report, mt_report_table(report, group), row, MT_SIDE_NOW, metric);
+    struct mt_row shown = *row;
+
+    if (heaviest && group <= MT_GROUP_FUNCTION) {
+        shown.site.via = report->sites.at[heaviest->site].via;
+        shown.site.caller = report->sites.at[heaviest->site].caller;
+    }
     mt_document_cell(&view->document, row->name);
-    mt_document_cell(&view->document, mt_row_place(row));
-    mt_document_cell(&view->document, row->site.via ? mt_without_arguments(row->site.via) : NULL);
+    mt_document_cell(&view->document, mt_row_place(&shown));
+    mt_document_cell(&view->document, shown.site.via ? mt_without_arguments(shown.site.via) : NULL);
 }
 
 static void frame_notes(struct mt_view *view, uint32_t node, uint32_t frames)
@@ -193,7 +204,7 @@ void mt_section_ranking(struct mt_view *view, enum mt_metric metric)
         site_columns(view, group);
         for (size_t i = 0; i < count && i < view->top; i++) {
             figure_cells(view, rows[i], metric);
-            site_cells(view, rows[i]);
+            site_cells(view, group, rows[i], metric);
             if (report->options->stacks)
                 stack_notes(view, rows[i], metric);
         }
@@ -220,7 +231,7 @@ void mt_section_failures(struct mt_view *view)
 
         mt_document_cell(&view->document, mt_format_count(failure->count));
         mt_document_cell(&view->document, failure->sample->detail);
-        site_cells(view, failure->row);
+        site_cells(view, MT_GROUP_SITE, failure->row, MT_FAILED);
         if (report->options->stacks || report->options->all)
             frame_notes(view, failure->sample->node, failure->sample->frames);
     }
@@ -245,7 +256,7 @@ void mt_section_limits(struct mt_view *view)
         site_columns(view, MT_GROUP_SITE);
         for (const struct mt_row *const *row = verdict->sites; *row; row++) {
             mt_document_cell(document, mt_verdict_figure(verdict, *row));
-            site_cells(view, *row);
+            site_cells(view, MT_GROUP_SITE, *row, verdict->site_metric);
         }
         mt_document_end_table(document);
         if (document->is_markdown)

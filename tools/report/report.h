@@ -130,6 +130,12 @@ uint64_t mt_weight(const struct mt_report *report, const uint64_t (*figures)[MT_
 const struct mt_row **mt_table_rank(const struct mt_report *report,
                                     const struct mt_table_of_rows *table, enum mt_metric metric);
 
+/* The row's sample with most of a figure; NULL if the row has none on that side. */
+const struct mt_sample *mt_row_heaviest(const struct mt_report *report,
+                                        const struct mt_table_of_rows *table,
+                                        const struct mt_row *row, enum mt_side side,
+                                        enum mt_metric metric);
+
 /* A row's distinct stacks, heaviest first. The caller frees them. */
 struct mt_stack *mt_row_stacks(const struct mt_report *report, const struct mt_table_of_rows *table,
                                const struct mt_row *row, enum mt_metric metric, size_t *count);

@@ -271,6 +271,25 @@ const struct mt_row **mt_table_rank(const struct mt_report *report,
     return rows;
 }
 
+const struct mt_sample *mt_row_heaviest(const struct mt_report *report,
+                                        const struct mt_table_of_rows *table,
+                                        const struct mt_row *row, enum mt_side side,
+                                        enum mt_metric metric)
+{
+    const struct mt_sample *heaviest = NULL;
+
+    if (metric == MT_MAX_BYTES)
+        metric = MT_ALLOC_BYTES;
+    for (uint32_t i = 0; i < row->count[side]; i++) {
+        const struct mt_sample *sample =
+            &report->profiles[side]->samples.at[table->members[side][row->first[side] + i]];
+
+        if (!heaviest || mt_sample_figure(sample, metric) > mt_sample_figure(heaviest, metric))
+            heaviest = sample;
+    }
+    return heaviest;
+}
+
 struct mt_stack *mt_row_stacks(const struct mt_report *report, const struct mt_table_of_rows *table,
                                const struct mt_row *row, enum mt_metric metric, size_t *count)
 {
@@ -309,6 +328,8 @@ const char *mt_row_place(const struct mt_row *row)
         return mt_source_place(site->file, site->line);
     if (site->caller)
         return mt_format("under %s", site->caller);
+    if (site->address && site->module && site->module->is_runtime)
+        return "the runtime's own";
     return site->function && site->module ? site->module->name : "";
 }
 

@@ -143,8 +143,9 @@ static void rankings(struct mt_view *view)
         enum mt_metric metric;
         bool shown;
     } order[] = {
-        { MT_AT_PEAK_BYTES, true },
+        { MT_AT_PEAK_BYTES, !is_diff },
         { MT_LIVE_BYTES, true },
+        { MT_AT_PEAK_BYTES, is_diff },
         { MT_ALLOCS, true },
         { MT_ALLOC_BYTES, all || is_diff },
         { MT_TEMPORARY, all },
