@@ -30,6 +30,7 @@ RECORDING = {
     "realloc_growth": Case("realloc_growth", 1_000_000),
     "live_blocks": Case("live_blocks", 5_000_000),
     "sparse_heap": Case("sparse_heap", 3_000),
+    "mappings": Case("mappings", 3_000),
     "large_fork": Case("large_fork", 500_000),
     "stacks": Case("stacks", 100_000, ROOM),
     "rules": Case("pairs", 2_000_000, {"MTRACK_CATEGORIES": "work=chu*;tls=libssl*,libcrypto*"}),

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -174,6 +175,16 @@ static void sparse_heap(void)
     hold_chain(count, (size_t)4 * MIB, NULL);
 }
 
+/* Stacks for coroutines, each with a guard page. */
+static void mappings(void)
+{
+    for (size_t i = 0; i < count; i++) {
+        void *stack = mmap(NULL, 16384, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+        CHECK(stack != MAP_FAILED && mprotect(stack, 4096, PROT_NONE) == 0);
+    }
+}
+
 static void fork_children(size_t children)
 {
     for (size_t i = 0; i < children; i++) {
@@ -279,6 +290,7 @@ static const struct {
     SCENARIO(deep_stacks), SCENARIO(realloc_growth), SCENARIO(live_blocks), SCENARIO(sparse_heap),
     SCENARIO(large_fork), SCENARIO(processes), SCENARIO(stacks), SCENARIO(dump_pause),
     SCENARIO(scopes), SCENARIO(noted_copies), SCENARIO(pool_blocks), SCENARIO(counter_reads),
+    SCENARIO(mappings),
 };
 /* clang-format on */
 

@@ -11,14 +11,15 @@ static void give_up(int number)
     siglongjmp(timeout, number);
 }
 
-SITE static void copy_for_ever(int depth)
+SITE static void copy_at_length(int depth)
 {
     char padding[3000];
 
     if (depth > 0)
-        copy_for_ever(depth - 1);
-    while (depth == 0)
-        KEEP(memcpy(padding, "payload", 8));
+        copy_at_length(depth - 1);
+    else
+        for (uint32_t left = UINT32_MAX; left > 0; left--)
+            KEEP(memcpy(padding, "payload", 8));
     KEEP(padding);
 }
 
@@ -41,7 +42,7 @@ int main(void)
     for (volatile int round = 0; round < 500; round++) {
         if (sigsetjmp(timeout, 1) == 0) {
             CHECK(setitimer(ITIMER_REAL, &soon, NULL) == 0);
-            copy_for_ever(round / 20);
+            copy_at_length(round / 20);
         }
         between_timeouts(30);
     }

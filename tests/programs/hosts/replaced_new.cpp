@@ -32,6 +32,7 @@ __attribute__((noinline)) void operator delete(void *block) noexcept
     KEEP(block);
     Header *header = static_cast<Header *>(block) - 1;
 
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): new wrote it */
     CHECK(header->self == header);
     outstanding--;
     free(header);

@@ -32,7 +32,7 @@ static void book_free(struct slot *slot)
 
 static void book_alloc(struct slot *slot, void *block, uint64_t size)
 {
-    const uint64_t level = live_bytes += size;
+    const uint64_t level = atomic_fetch_add(&live_bytes, size) + size;
     uint64_t peak = peak_bytes;
 
     while (peak < level && !atomic_compare_exchange_weak(&peak_bytes, &peak, level))
