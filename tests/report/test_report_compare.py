@@ -101,3 +101,14 @@ def test_suppressions(tmp_path, runs, contents, live):
 def test_bad_suppressions(tmp_path, runs, contents, words):
     (tmp_path / "leaks").write_bytes(contents)
     assert words in error("--suppressions", tmp_path / "leaks", runs[0])
+
+
+def test_a_base_that_was_rebuilt_in_place_is_compared_as_a_whole(tmp_path):
+    record(tmp_path / "old", build_shop(tmp_path / "shop"))
+    text("--format", "packed", "-o", tmp_path / "old.mtrack", tmp_path / "old")
+    record(tmp_path / "new", build_shop(tmp_path / "shop", "-O1"), 1005)
+    result = report("--diff", tmp_path / "old", tmp_path / "new")
+    assert changes(result, "allocs") == {"(all of shop)": 5}
+    assert "--format packed" in result["notices"][0]
+    result = report("--diff", tmp_path / "old.mtrack", tmp_path / "new")
+    assert changes(result, "allocs") == {"new_order": 5}

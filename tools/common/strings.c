@@ -90,11 +90,9 @@ const char *mt_printable(const char *text)
 __attribute__((format(printf, 1, 0))) static const char *format_list(const char *format,
                                                                      va_list arguments)
 {
-    char *text;
-
-    if (vasprintf(&text, format, arguments) < 0)
-        text = NULL;
-    const char *string = mt_string(mt_must(text));
+    char *text = NULL;
+    const int length = vasprintf(&text, format, arguments);
+    const char *string = mt_string_of_bytes(mt_must(length < 0 ? NULL : text), (size_t)length);
     free(text);
     return string;
 }
@@ -166,7 +164,7 @@ const char *mt_format_hex(const void *bytes, size_t length)
 
 const char *mt_format_count(uint64_t count)
 {
-    char text[32];
+    char text[32] = "";
     char *at = text + sizeof text;
 
     *--at = '\0';

@@ -36,7 +36,8 @@ struct mt_module {
     MT_LIST(char *) places; /* the paths at which processes had it, byte for byte */
     bool is_program;
     bool is_runtime;
-    uint32_t sides; /* a bit for each enum mt_side that has it */
+    bool is_one_row; /* in a diff: the other side's build has no names to compare with */
+    uint32_t sides;  /* a bit for each enum mt_side that has it */
     enum mt_module_state state;
     struct mt_binary *binary;
 };
@@ -85,6 +86,7 @@ enum mt_side {
     MT_SIDE_NOW,
     MT_SIDE_BASE,
     MT_SIDES,
+    MT_BOTH_SIDES = (1 << MT_SIDES) - 1, /* as bits */
 };
 
 /* A dump's text as a string, cut to MT_NAME_LIMIT bytes: a name may be repeated in many rows. */

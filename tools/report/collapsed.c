@@ -9,17 +9,17 @@
 
 /* A list of names: the last one, after its parent's. */
 struct path {
-    uint32_t parent; /* plus one */
+    uint32_t parent;
     uint32_t name;
     uint64_t weights[MT_SIDES];
 };
 
 struct tree {
     struct mt_code_map *code;
-    MT_LIST(struct path) paths;
+    MT_LIST(struct path) paths; /* the first is the empty list */
     MT_LIST(struct mt_text) names;
     struct mt_index path_index, name_index;
-    uint32_t *path_of_node; /* plus one, for the whole stack; 0 until known */
+    uint32_t *path_of_node; /* for the whole stack; 0 until known */
     MT_LIST(uint32_t) scratch;
 };
 
@@ -42,11 +42,11 @@ static uint32_t number_name(struct tree *tree, const char *name)
 static uint32_t extend(struct tree *tree, uint32_t path, const char *text)
 {
     const uint32_t name = number_name(tree, text);
-    const uint32_t number = MT_NUMBER(&tree->path_index, (uint64_t)path << 32 | name);
+    const uint32_t number = MT_NUMBER(&tree->path_index, (uint64_t)path << 32 | name) + 1;
 
     if (number == tree->paths.count)
         MT_APPEND(tree->paths, (struct path){ .parent = path, .name = name });
-    return number + 1;
+    return number;
 }
 
 static uint32_t path_of(struct tree *tree, const struct mt_sample *sample)
@@ -83,7 +83,7 @@ static void weigh(struct tree *tree, const struct mt_sample *sample, enum mt_sid
     if (!weight)
         return;
     const uint32_t path = path_of(tree, sample);
-    tree->paths.at[path - 1].weights[side] = mt_sum(tree->paths.at[path - 1].weights[side], weight);
+    tree->paths.at[path].weights[side] = mt_sum(tree->paths.at[path].weights[side], weight);
 }
 
 /* A maximum belongs to a site, not a stack: it goes to the stack that allocated most. */
@@ -102,12 +102,12 @@ static void weigh_maxima(struct tree *tree, struct mt_report *report, enum mt_si
 
 static void write_path(struct tree *tree, uint32_t path, bool is_diff, FILE *out)
 {
-    const uint64_t *weights = tree->paths.at[path - 1].weights;
+    const uint64_t *weights = tree->paths.at[path].weights;
 
     if (!weights[MT_SIDE_NOW] && !weights[MT_SIDE_BASE])
         return;
-    for (; path; path = tree->paths.at[path - 1].parent)
-        MT_APPEND(tree->scratch, tree->paths.at[path - 1].name);
+    for (; path; path = tree->paths.at[path].parent)
+        MT_APPEND(tree->scratch, tree->paths.at[path].name);
     while (tree->scratch.count) {
         const struct mt_text name = tree->names.at[tree->scratch.at[--tree->scratch.count]];
 
@@ -126,6 +126,8 @@ void mt_write_collapsed(struct mt_report *report, FILE *out)
     struct tree tree = { .code = report->code,
                          .path_of_node = mt_zeroed(report->code->nodes.count, sizeof(uint32_t)) };
 
+    tree.paths.at = mt_zeroed(1, sizeof *tree.paths.at);
+    tree.paths.count = tree.paths.capacity = 1;
     for (enum mt_side side = 0; side < MT_SIDES && report->profiles[side]; side++) {
         const struct mt_profile *profile = report->profiles[side];
 
@@ -137,7 +139,7 @@ void mt_write_collapsed(struct mt_report *report, FILE *out)
     }
     for (uint32_t i = 0; i < tree.paths.count && !ferror(out); i++) {
         mt_progress("writing stacks", i, tree.paths.count);
-        write_path(&tree, i + 1, report->profiles[MT_SIDE_BASE] != NULL, out);
+        write_path(&tree, i, report->profiles[MT_SIDE_BASE] != NULL, out);
     }
     mt_index_free(&tree.path_index);
     mt_index_free(&tree.name_index);

@@ -109,7 +109,10 @@ static void add_dump(struct mt_inputs *inputs, struct mt_input input,
 
 static bool promises_another(const struct mt_dump *dump)
 {
-    return dump->symbols_count && !dump->symbols[dump->symbols_count - 1].frame;
+    const size_t count = dump->symbols_count;
+
+    return count && !dump->symbols[count - 1].frame &&
+           strcmp(dump->symbols[count - 1].function.bytes, MT_CONTINUED) == 0;
 }
 
 static void scan_file(struct mt_inputs *inputs, const char *path, const struct mt_words *choices)

@@ -8,6 +8,9 @@
 
 #include "tools/report/options.h"
 
+/* The function of a last symbol, without a frame, in a dump that is not the last in its file. */
+#define MT_CONTINUED "continued"
+
 struct mt_input {
     const char *path;
     size_t offset;

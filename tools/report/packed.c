@@ -1,6 +1,6 @@
 /*
  * --format packed: the dumps again, one after another, with the names of their frames. A frame is
- * named only in the first dump that has it. A last symbol without a frame promises another dump, so
+ * named only in the first dump that has it. Each dump but the last says that another follows, so
  * that a file which is cut off between two dumps is not taken for whole.
  */
 #include "libmtrack/dump/encoder.h"
@@ -64,7 +64,8 @@ void mt_write_packed(struct mt_report *report, FILE *out)
         put_tables(&encoder, dump);
         put_symbols(&encoder, report->code, dump, &named);
         if (i + 1 < inputs->dumps.count)
-            mt_encoder_row(&encoder, MT_TABLE_SYMBOLS, &(const struct mt_dump_symbol){ 0 });
+            mt_encoder_row(&encoder, MT_TABLE_SYMBOLS,
+                           &(const struct mt_dump_symbol){ .function = mt_text_of(MT_CONTINUED) });
         (void)mt_encoder_finish(&encoder); /* the stream remembers an error */
         mt_input_close(&inputs->dumps.at[i]);
     }

@@ -41,7 +41,7 @@ struct writer {
 
 static void compress_pending(struct writer *writer, int flush)
 {
-    uint8_t chunk[CHUNK_BYTES];
+    static uint8_t chunk[CHUNK_BYTES];
 
     writer->gzip.next_in = writer->pending.at;
     writer->gzip.avail_in = (uInt)writer->pending.count;
@@ -150,18 +150,19 @@ static uint64_t label_location(struct writer *writer, const char *label)
 {
     const size_t known = writer->labels.count;
     const uint32_t number = MT_NUMBER(&writer->labels, (uintptr_t)label);
-    Pb__Location location = PB__LOCATION__INIT;
+    const uint64_t id = writer->report->code->frames.count + number + 1;
 
-    location.id = writer->report->code->frames.count + number + 1;
     if (number == known) {
+        Pb__Location location = PB__LOCATION__INIT;
         Pb__Line line = line_of(writer, label, NULL, 0);
         Pb__Line *lines = &line;
 
+        location.id = id;
         location.n_lines = 1;
         location.lines = &lines;
         EMIT_ONE(writer, locations, &location);
     }
-    return location.id;
+    return id;
 }
 
 static void write_sample(struct writer *writer, const struct mt_sample *sample, int64_t sign)

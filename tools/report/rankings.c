@@ -79,7 +79,7 @@ static void site_cells(struct mt_view *view, enum mt_group group, const struct m
         mt_row_heaviest(report, mt_report_table(report, group), row, MT_SIDE_NOW, metric);
     struct mt_row shown = *row;
 
-    if (heaviest && group <= MT_GROUP_FUNCTION) {
+    if (heaviest && (row->site.function || row->site.caller || row->site.address)) {
         shown.site.via = report->sites.at[heaviest->site].via;
         shown.site.caller = report->sites.at[heaviest->site].caller;
     }

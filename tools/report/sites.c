@@ -206,6 +206,29 @@ static void pair_programs(struct mt_code_map *code)
         programs[MT_SIDE_BASE]->lineage = programs[MT_SIDE_NOW]->lineage;
 }
 
+static bool is_lost(const struct mt_module *module)
+{
+    return (module->state == MT_MODULE_CHANGED || module->state == MT_MODULE_MISSING) &&
+           module->sides != MT_BOTH_SIDES;
+}
+
+/* If one build is gone, every function of the other would seem to be new. */
+static void lump_lost_builds(struct mt_code_map *code)
+{
+    struct mt_index lineages = { 0 };
+
+    for (size_t i = 0; i < code->modules.count; i++)
+        if (is_lost(code->modules.at[i]))
+            MT_NUMBER(&lineages, (uintptr_t)code->modules.at[i]->lineage);
+    const size_t lost = lineages.count;
+    for (size_t i = 0; i < code->modules.count; i++) {
+        struct mt_module *module = code->modules.at[i];
+
+        module->is_one_row = MT_NUMBER(&lineages, (uintptr_t)module->lineage) < lost;
+    }
+    mt_index_free(&lineages);
+}
+
 void mt_sites_choose(struct mt_report *report)
 {
     struct mt_site_cache *cache = mt_zeroed(1, sizeof *cache);
@@ -232,4 +255,6 @@ void mt_sites_choose(struct mt_report *report)
             }
         }
     }
+    if (report->profiles[MT_SIDE_BASE])
+        lump_lost_builds(report->code);
 }

@@ -21,13 +21,14 @@ uint32_t mt_table_number_site(const struct mt_report *report, struct mt_index *i
     const bool is_diff = report->profiles[MT_SIDE_BASE] != NULL;
     const uintptr_t owner = module ? (uintptr_t)(is_diff ? module->lineage : module->name) : 0;
 
-    if (group == MT_GROUP_MODULE || (group == MT_GROUP_FILE && !site->file))
+    if (group == MT_GROUP_MODULE || (module && module->is_one_row) ||
+        (group == MT_GROUP_FILE && !site->file))
         return MT_NUMBER(index, owner, 0, 0, 0);
     if (group == MT_GROUP_FILE) /* two builds are often in two folders */
         return MT_NUMBER(index, is_diff ? owner : 0, 0,
                          (uintptr_t)(is_diff ? mt_string(mt_name_of_file(site->file)) : site->file),
                          0);
-    if (!site->function && is_diff && module && module->sides != (1U << MT_SIDES) - 1)
+    if (!site->function && is_diff && module && module->sides != MT_BOTH_SIDES)
         return MT_NUMBER(index, owner, 0, (uintptr_t)site->caller, 0); /* offsets move too */
     if (!site->function)
         return MT_NUMBER(index, (uintptr_t)module, 0, 0, site->address);
@@ -45,6 +46,8 @@ static const char *name_of(enum mt_group group, const struct mt_site *site,
         return sample->category ? sample->category : "(no category)";
     if (group == MT_GROUP_THREAD)
         return sample->thread ? sample->thread : "(several threads)";
+    if (module && site->module->is_one_row && group != MT_GROUP_MODULE)
+        return mt_format("(all of %s)", module);
     if (group == MT_GROUP_FILE && site->file)
         return site->file;
     if (group <= MT_GROUP_FUNCTION && site->function)
@@ -70,30 +73,28 @@ static void keep_shared(struct mt_site *shared, const struct mt_site *site)
         shared->address = 0;
 }
 
-/* Names a row from its newer side. `via` and `caller` are those of the sample with most bytes. */
+/* Names a row from its newer side. `via` and `caller` are those of the sample that allocated most.
+ */
 static void describe(const struct mt_report *report, const struct mt_table_of_rows *table,
                      enum mt_group group, struct mt_row *row)
 {
     const enum mt_side side = row->count[MT_SIDE_NOW] ? MT_SIDE_NOW : MT_SIDE_BASE;
     const struct mt_sample *samples = report->profiles[side]->samples.at;
-    const uint32_t *members = table->members[side] + row->first[side];
-    const struct mt_sample *heaviest = &samples[members[0]];
+    const struct mt_sample *heaviest = mt_row_heaviest(report, table, row, side, MT_ALLOC_BYTES);
 
+    if (!heaviest)
+        return;
     row->site = report->sites.at[heaviest->site];
-    for (uint32_t i = 1; i < row->count[side]; i++) {
-        const struct mt_sample *sample = &samples[members[i]];
-
-        keep_shared(&row->site, &report->sites.at[sample->site]);
-        if (sample->counters[MT_COUNTER_bytes] > heaviest->counters[MT_COUNTER_bytes])
-            heaviest = sample;
-    }
-    row->site.via = report->sites.at[heaviest->site].via;
-    row->site.caller = report->sites.at[heaviest->site].caller;
+    for (uint32_t i = 0; i < row->count[side]; i++)
+        keep_shared(&row->site,
+                    &report->sites.at[samples[table->members[side][row->first[side] + i]].site]);
     if (report->profiles[MT_SIDE_BASE] && row->site.module &&
-        row->site.module->sides != (1U << MT_SIDES) - 1)
+        row->site.module->sides != MT_BOTH_SIDES)
         row->site.address = 0;
     row->name = mt_string(name_of(
         group, group == MT_GROUP_FILE ? &report->sites.at[heaviest->site] : &row->site, heaviest));
+    if (row->site.module && row->site.module->is_one_row)
+        row->site = (struct mt_site){ .module = row->site.module };
     if (group > MT_GROUP_FUNCTION)
         row->site =
             (struct mt_site){ .file = group == MT_GROUP_FILE ? row->site.file : NULL,

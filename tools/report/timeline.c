@@ -93,21 +93,21 @@ static void put_line(struct mt_view *view, const struct line *line, size_t cells
 static void put_categories(struct mt_view *view, size_t cells)
 {
     const struct mt_profile *profile = view->profile;
-    MT_LIST(struct line) lines = { 0 };
+    struct line *lines = mt_zeroed(profile->categories.count, sizeof *lines);
     struct mt_index index = { 0 };
 
     for (size_t i = 0; i < profile->levels.count; i++) {
         const struct mt_level *level = &profile->levels.at[i];
-        const uint32_t number = MT_NUMBER(&index, (uintptr_t)level->category);
+        struct line *line = &lines[MT_NUMBER(&index, (uintptr_t)level->category)];
 
-        if (number == lines.count)
-            MT_APPEND(lines, (struct line){ .name = mt_format("heap: %s", level->category) });
-        plot(&lines.at[number], cells, profile, level->point, level->bytes);
+        if (!line->name)
+            line->name = mt_format("heap: %s", level->category);
+        plot(line, cells, profile, level->point, level->bytes);
     }
-    MT_SORT(lines, highest_first, NULL);
-    for (size_t i = 0; i < lines.count && i < view->top; i++)
-        put_line(view, &lines.at[i], cells);
-    free(lines.at);
+    mt_sort(lines, index.count, sizeof *lines, highest_first, NULL);
+    for (size_t i = 0; i < index.count && i < view->top; i++)
+        put_line(view, &lines[i], cells);
+    free(lines);
     mt_index_free(&index);
 }
 
