@@ -121,3 +121,11 @@ def test_a_packed_file_that_is_cut_between_dumps_is_not_whole(tmp_path):
     data = packed.read_bytes()
     packed.write_bytes(data[: data.rindex(data[:8])])
     assert "cut off between two dumps" in run(REPORT, packed, status=2).stderr
+
+
+def test_pprof_reads_any_name_and_cut_stacks(tmp_path):
+    dump = Dump().allocate(b"a\xff\nb", 0x10, cut=1).allocate(cut=3, size=7)
+    file = export(tmp_path / "a.pb.gz", "pprof", dump.write(tmp_path / "a.mtrack"))
+    shown = pprof(file, options="-top -unit=B")
+    assert cumulative(shown, r"a\\xff\\x0ab") == cumulative(shown, r"\[no_unwind_info") == 100
+    assert cumulative(shown, r"\[no_memory_for_stack") == 7

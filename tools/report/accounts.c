@@ -183,7 +183,7 @@ void mt_section_processes(struct mt_view *view)
               mt_format_bytes(process->totals[MT_LIVE_BYTES]),
               mt_format_count(process->totals[MT_ALLOCS]),
               mt_format("%" PRIu64, process->facts.pid), mt_process_ending(process),
-              *process->command ? process->command : process->name);
+              mt_process_title(process));
     }
     close_section(view, &order);
 }

@@ -8,6 +8,7 @@
 #include <string.h>
 
 struct mt_binary {
+    struct mt_files files; /* open until exit: the names point into them */
     MT_LIST(const char *) names;
     struct mt_ranges functions; /* an item is a preference above an index of names */
     struct mt_dwarf *dwarf;
@@ -63,6 +64,7 @@ static void open_module(struct mt_module *module, const struct mt_search *search
     struct mt_binary *binary = mt_zeroed(1, sizeof *binary);
 
     module->binary = binary;
+    binary->files = files;
     if (!module->is_runtime)
         binary->dwarf = mt_dwarf_open(files.debug ? files.debug : files.binary, search);
     if (read_symbols(binary, files.debug, SHT_SYMTAB) ||

@@ -42,3 +42,12 @@ const char *mt_process_ending(const struct mt_process *process)
         return mt_format("%s %" PRIu64, TRIGGERS[trigger].words, status);
     return trigger < MT_COUNT(TRIGGERS) ? TRIGGERS[trigger].words : "dumped";
 }
+
+const char *mt_process_title(const struct mt_process *process)
+{
+    const char *command = process->command;
+
+    if (*command == '/')
+        return (const char *)memrchr(command, '/', strcspn(command, " ")) + 1;
+    return *command ? command : process->name;
+}

@@ -140,6 +140,9 @@ void mt_figures_add(uint64_t *figures, const struct mt_sample *sample);
 /* Whether the process image was over when it was dumped. */
 bool mt_process_ended(const struct mt_process *process);
 
+/* The command without its program's folder, which would crowd out the rest. */
+const char *mt_process_title(const struct mt_process *process);
+
 /* exit, exec, death, signal, call, interval or checkpoint. */
 const char *mt_process_trigger(const struct mt_process *process);
 

@@ -78,7 +78,8 @@ static void keep_shared(struct mt_site *shared, const struct mt_site *site)
 static void describe(const struct mt_report *report, const struct mt_table_of_rows *table,
                      enum mt_group group, struct mt_row *row)
 {
-    const enum mt_side side = row->count[MT_SIDE_NOW] ? MT_SIDE_NOW : MT_SIDE_BASE;
+    const bool is_diff = report->profiles[MT_SIDE_BASE] != NULL;
+    const enum mt_side side = is_diff && !row->count[MT_SIDE_NOW] ? MT_SIDE_BASE : MT_SIDE_NOW;
     const struct mt_sample *samples = report->profiles[side]->samples.at;
     const struct mt_sample *heaviest = mt_row_heaviest(report, table, row, side, MT_ALLOC_BYTES);
 
@@ -88,8 +89,7 @@ static void describe(const struct mt_report *report, const struct mt_table_of_ro
     for (uint32_t i = 0; i < row->count[side]; i++)
         keep_shared(&row->site,
                     &report->sites.at[samples[table->members[side][row->first[side] + i]].site]);
-    if (report->profiles[MT_SIDE_BASE] && row->site.module &&
-        row->site.module->sides != MT_BOTH_SIDES)
+    if (is_diff && row->site.module && row->site.module->sides != MT_BOTH_SIDES)
         row->site.address = 0;
     row->name = mt_string(name_of(
         group, group == MT_GROUP_FILE ? &report->sites.at[heaviest->site] : &row->site, heaviest));
@@ -239,8 +239,9 @@ const struct mt_table_of_rows *mt_report_table(struct mt_report *report, enum mt
     if (report->tables[group])
         return report->tables[group];
     struct mt_table_of_rows *table = report->tables[group] = mt_zeroed(1, sizeof *table);
-    for (enum mt_side side = 0; side < MT_SIDES && report->profiles[side]; side++)
-        rows[side] = add_samples(report, table, group, side, &index);
+    rows[MT_SIDE_NOW] = add_samples(report, table, group, MT_SIDE_NOW, &index);
+    if (report->profiles[MT_SIDE_BASE])
+        rows[MT_SIDE_BASE] = add_samples(report, table, group, MT_SIDE_BASE, &index);
     for (enum mt_side side = 0; side < MT_SIDES && rows[side]; side++) {
         if (group == MT_GROUP_CATEGORY && !mt_filter_is_active(report->options))
             add_category_maxima(report->profiles[side], table, side, &index);

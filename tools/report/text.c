@@ -20,7 +20,7 @@ static void title(struct mt_view *view, const struct mt_profile *profile, const 
     const struct mt_process *first = &profile->processes.at[0];
     const size_t count = profile->processes.count;
     const char *const items[] = {
-        mt_format("%s%s", side, *first->command ? first->command : first->name),
+        mt_format("%s%s", side, mt_process_title(first)),
         count == 1 ? mt_process_ending(first) : mt_format_things(count, "process", "processes"),
         count == 1 && first->dumps > 1 ? mt_format("newest of %u dumps", first->dumps) : NULL,
         profile->sample_bytes > 1 ? "sampled" : "exact",
