@@ -1,5 +1,5 @@
-/* The copy functions. Each is counted once it has returned, with the bytes that it wrote. */
-#include "libmtrack/count/record.h"
+/* The copy functions. Each is counted with the bytes that it writes. */
+#include "libmtrack/count/quick.h"
 #include "preload/real.h"
 
 #include <string.h>
@@ -19,17 +19,43 @@ char *__strncat_chk(char *to, const char *from, size_t limit, size_t room);
 char *__strdup(const char *from);
 char *__strndup(const char *from, size_t limit);
 
+MT_APART static void record(const struct mt_caller *caller, size_t size, uint64_t began)
+{
+    if (mt_quick_copy(caller, size) != MT_QUICK_DONE)
+        mt_record_copy(caller, size, began);
+}
+
+MT_INLINE void copied(const struct mt_caller *caller, size_t size, uint64_t began)
+{
+    record(caller, size, began);
+    mt_keep_frame();
+}
+
 /* The body of a wrapper. `bytes` may use the call's `result`. */
 #define COPY(call, bytes, returned)                                                                \
     const uint64_t began = mt_timer_start();                                                       \
     void *result = call;                                                                           \
-    mt_record_copy(MT_CALLER, bytes, began);                                                       \
+    copied(MT_CALLER, bytes, began);                                                               \
     return returned
+
+MT_APART static void *move_generally(void *to, const void *from, size_t size,
+                                     const struct mt_caller *caller)
+{
+    const uint64_t began = mt_timer_start();
+
+    MT_REAL(memmove)(to, from, size);
+    mt_record_copy(caller, size, began);
+    return to;
+}
 
 /* memcpy@GLIBC_2.2.5 allows overlap, and this one definition stands for both versions. */
 MT_EXPORT void *memcpy(void *to, const void *from, size_t size)
 {
-    COPY(MT_REAL(memmove)(to, from, size), size, result);
+    if (mt_likely(mt_quick_copy(MT_CALLER, size) == MT_QUICK_DONE))
+        return MT_STARTED_REAL(memmove)(to, from, size);
+    to = move_generally(to, from, size, MT_CALLER);
+    mt_keep_frame();
+    return to;
 }
 
 MT_EXPORT void *memmove(void *to, const void *from, size_t size) __attribute__((alias("memcpy")));
@@ -87,7 +113,7 @@ MT_EXPORT char *strncat(char *to, const char *from, size_t limit)
 MT_INLINE char *duplicated(const struct mt_caller *caller, char *copy)
 {
     if (copy)
-        mt_record_copy(caller, strlen(copy) + 1, 0);
+        copied(caller, strlen(copy) + 1, 0);
     return copy;
 }
 

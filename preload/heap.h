@@ -2,46 +2,69 @@
 #ifndef MT_PRELOAD_HEAP_H
 #define MT_PRELOAD_HEAP_H
 
-#include "libmtrack/count/record.h"
+#include "libmtrack/count/quick.h"
 #include "preload/real.h"
 #include "preload/start.h"
 
 #include <stdlib.h>
 
-MT_SLOW void mt_heap_failed(const struct mt_caller *caller, uint64_t size);
+/* The general path for a call's result, which it returns. */
+void *mt_heap_allocated(const struct mt_caller *caller, void *block, uint64_t size, uint64_t began);
 
-/* Reports a call's result, and returns it. */
-MT_INLINE void *mt_heap_allocated(const struct mt_caller *caller, void *block, uint64_t size,
-                                  uint64_t began)
+/* The same, trying the quick path first. */
+MT_INLINE void *mt_heap_allocated_quickly(const struct mt_caller *caller, void *block,
+                                          uint64_t size)
 {
-    if (mt_likely(block))
-        mt_record_alloc(caller, block, size, began);
-    else
-        mt_heap_failed(caller, size);
+    const enum mt_quick quick = mt_quick_alloc(caller, block, size);
+
+    if (mt_unlikely(quick == MT_QUICK_UNFINISHED))
+        mt_quick_finish();
+    else if (mt_unlikely(quick == MT_QUICK_DECLINED))
+        block = mt_heap_allocated(caller, block, size, 0);
     mt_keep_frame();
     return block;
 }
 
 /* The body of a wrapper whose `call` returns a block of `size` bytes. */
 #define MT_HEAP_ALLOCATE(size, call)                                                               \
+    if (mt_likely(!mt_settings.timing))                                                            \
+        return mt_heap_allocated_quickly(MT_CALLER, call, size);                                   \
     const uint64_t began = mt_timer_start();                                                       \
-    return mt_heap_allocated(MT_CALLER, call, size, began)
+    void *allocated = mt_heap_allocated(MT_CALLER, call, size, began);                             \
+    mt_keep_frame();                                                                               \
+    return allocated
 
-/* The same for one that frees. If `call` ends in free, our frame shows that it is counted. */
-#define MT_HEAP_RELEASE(block, call)                                                               \
-    const struct mt_block freed =                                                                  \
-        (block) ? mt_record_free(MT_CALLER, block) : (struct mt_block){ 0 };                       \
-    const uint64_t began = mt_timer_start();                                                       \
-    call;                                                                                          \
-    if (mt_unlikely(began))                                                                        \
-        mt_record_free_time(freed, began);                                                         \
-    mt_keep_frame()
+/* Returns whether the free is recorded, or need not be. */
+MT_INLINE bool mt_heap_released_quickly(const struct mt_caller *caller, const void *block)
+{
+    const enum mt_quick quick =
+        mt_likely(mt_settings.quick_below) ? mt_quick_free(caller, block) : MT_QUICK_DECLINED;
+
+    if (mt_unlikely(quick == MT_QUICK_UNFINISHED))
+        mt_quick_finish();
+    return quick != MT_QUICK_DECLINED || !block ||
+           (!mt_sample_may_hold(block) && !mt_settings.timing);
+}
+
+/* Any further arguments of a function that frees (size, flags, alignment) travel in registers. */
+typedef void mt_release(void *block, uintptr_t second, uintptr_t third);
+
+/* The general path for a free. If `real` ends in free, our frame shows that it is counted. */
+void mt_heap_release(void *block, uintptr_t second, uintptr_t third, mt_release *real,
+                     const struct mt_caller *caller);
+
+MT_INLINE void mt_heap_release_quickly(void *block, uintptr_t second, uintptr_t third, void *real,
+                                       const struct mt_caller *caller)
+{
+    if (mt_likely(mt_heap_released_quickly(caller, block)))
+        ((mt_release *)real)(block, second, third);
+    else
+        mt_heap_release(block, second, third, (mt_release *)real, caller);
+    mt_keep_frame();
+}
 
 /* Ends or undoes a resize that gave `block`, and returns that. */
 void *mt_heap_resized(const struct mt_caller *caller, const struct mt_resize *resize, void *block,
                       uint64_t size);
-
-/* All of realloc. */
-void *mt_heap_realloc(const struct mt_caller *caller, void *block, size_t size);
 
 #endif

@@ -9,11 +9,6 @@
 void free_sized(void *block, size_t size);
 void free_aligned_sized(void *block, size_t alignment, size_t size);
 
-void mt_heap_failed(const struct mt_caller *caller, uint64_t size)
-{
-    mt_record_failure(caller, size > PTRDIFF_MAX ? MT_FAILURE_TOO_LARGE : MT_FAILURE_NO_MEMORY);
-}
-
 static uint64_t product(size_t count, size_t size)
 {
     size_t bytes;
@@ -83,13 +78,16 @@ MT_EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
 
 MT_EXPORT void free(void *block)
 {
-    __typeof__(&free) real = MT_REAL(free);
+    void *real = mt_real(MT_REAL_free);
 
-    if (!block)
-        return;
-    if (mt_unlikely(mt_code_holds(mt_host.loader, MT_CALLER->pc)))
+    if (mt_unlikely(mt_code_holds(mt_host.loader, MT_CALLER->pc)) && block)
         mt_loader_freed(block);
-    MT_HEAP_RELEASE(block, real(block));
+    if (mt_likely(mt_heap_released_quickly(MT_CALLER, block))) {
+        ((__typeof__(&free))real)(block);
+        return;
+    }
+    mt_heap_release(block, 0, 0, (mt_release *)real, MT_CALLER);
+    mt_keep_frame();
 }
 
 /* C23 allows these to be free itself, which may be the program's own. */
@@ -105,19 +103,7 @@ MT_EXPORT void free_aligned_sized(void *block, size_t alignment, size_t size)
     free(block);
 }
 
-void *mt_heap_resized(const struct mt_caller *caller, const struct mt_resize *resize, void *block,
-                      uint64_t size)
-{
-    if (block) {
-        mt_record_resize_end(caller, resize, block, size);
-    } else {
-        mt_record_resize_undo(resize);
-        mt_heap_failed(caller, size);
-    }
-    return block;
-}
-
-void *mt_heap_realloc(const struct mt_caller *caller, void *old, size_t size)
+MT_APART static void *reallocate(const struct mt_caller *caller, void *old, size_t size)
 {
     __typeof__(&realloc) real = MT_REAL(realloc);
 
@@ -134,7 +120,9 @@ void *mt_heap_realloc(const struct mt_caller *caller, void *old, size_t size)
 
 MT_EXPORT void *realloc(void *block, size_t size)
 {
-    block = mt_heap_realloc(MT_CALLER, block, size);
+    if (!block && mt_likely(!mt_settings.timing))
+        return mt_heap_allocated_quickly(MT_CALLER, MT_REAL(realloc)(NULL, size), size);
+    block = reallocate(MT_CALLER, block, size);
     mt_keep_frame();
     return block;
 }
@@ -148,9 +136,10 @@ MT_EXPORT void *reallocarray(void *block, size_t count, size_t size)
         return real(block, count, size);
     if (__builtin_mul_overflow(count, size, &size)) {
         errno = ENOMEM;
-        return mt_heap_allocated(MT_CALLER, NULL, SIZE_MAX, 0);
+        block = mt_heap_allocated(MT_CALLER, NULL, SIZE_MAX, 0);
+    } else {
+        block = reallocate(MT_CALLER, block, size);
     }
-    block = mt_heap_realloc(MT_CALLER, block, size);
     mt_keep_frame();
     return block;
 }

@@ -7,9 +7,8 @@
  */
 #include "preload/heap.h"
 
-/* Any form's further arguments (size, alignment, a nothrow tag) travel in registers. */
+/* Any form's further arguments (alignment, a nothrow tag) travel in registers. */
 typedef void *new_function(size_t size, uintptr_t second, uintptr_t third);
-typedef void delete_function(void *block, uintptr_t second, uintptr_t third);
 
 MT_INLINE bool is_allocators(const void *function)
 {
@@ -28,16 +27,16 @@ MT_INLINE bool is_allocators(const void *function)
     }
 
 #define DELETE(name)                                                                               \
-    delete_function name;                                                                          \
+    mt_release name;                                                                               \
     MT_EXPORT void name(void *block, uintptr_t second, uintptr_t third)                            \
     {                                                                                              \
-        delete_function *real = MT_REAL(name);                                                     \
+        mt_release *real = MT_REAL(name);                                                          \
                                                                                                    \
         if (!is_allocators((const void *)real)) {                                                  \
             real(block, second, third);                                                            \
             return;                                                                                \
         }                                                                                          \
-        MT_HEAP_RELEASE(block, real(block, second, third));                                        \
+        mt_heap_release_quickly(block, second, third, (void *)real, MT_CALLER);                    \
     }
 
 NEW(_Znwm)

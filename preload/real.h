@@ -13,9 +13,10 @@
 #define MT_REALS(X)                                                                                \
     X(malloc)                                                                                      \
     X(free)                                                                                        \
-    X(memmove) X(calloc) X(realloc) X(reallocarray) X(posix_memalign) X(aligned_alloc) X(          \
-        memalign) X(valloc) X(pvalloc) X(mallocx) X(rallocx) X(xallocx) X(dallocx) X(sdallocx)     \
-        X(wmemcpy) X(wmemmove) X(stpcpy) X(strncpy) X(strcat) X(strncat) X(strdup) X(strndup) X(   \
+    X(memmove)                                                                                     \
+    X(calloc) X(realloc) X(reallocarray) X(posix_memalign) X(aligned_alloc) X(memalign) X(         \
+        valloc) X(pvalloc) X(mallocx) X(rallocx) X(xallocx) X(dallocx) X(sdallocx) X(wmemcpy)      \
+        X(wmemmove) X(stpcpy) X(strncpy) X(strcat) X(strncat) X(strdup) X(strndup) X(              \
             __memcpy_chk) X(__memmove_chk) X(__mempcpy_chk) X(__wmemcpy_chk) X(__wmemmove_chk)     \
             X(__strcpy_chk) X(__stpcpy_chk) X(__strncpy_chk) X(__strcat_chk) X(__strncat_chk) X(   \
                 mmap) X(munmap) X(mremap) X(mprotect) X(sigaction) X(sigaltstack) X(exit) X(_exit) \
@@ -52,6 +53,9 @@ MT_INLINE void *mt_real(enum mt_real id)
 }
 
 #define MT_REAL(name) ((__typeof__(&(name)))mt_real(MT_REAL_##name))
+
+/* For memmove, which is looked up at start. */
+#define MT_STARTED_REAL(name) ((__typeof__(&(name)))MT_LOAD(mt_reals[MT_REAL_##name]))
 
 /* The first module after ours that defines `name`, and in `*function` its definition; or NULL. */
 const struct link_map *mt_real_next(const char *name, void **function);

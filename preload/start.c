@@ -63,6 +63,7 @@ static void survey_host(void)
         if (is_named(module, "libunwind*.so.8"))
             mt_foreign_code[foreign++] = code_around(module->l_ld);
 
+    mt_real_next("memmove", &mt_reals[MT_REAL_memmove]);
     mt_real_next("_dl_allocate_tls", &function);
     mt_host.loader = code_around(function);
     mt_clock_source = (__typeof__(mt_clock_source))mt_dynamic_find(libc, "clock_gettime");

@@ -46,6 +46,50 @@ MT_INLINE void mt_add(uint64_t *counter, uint64_t amount)
 #endif
 }
 
+/* The same for a subtraction; returns whether the result is negative. */
+MT_INLINE bool mt_subtract_below_zero(int64_t *counter, int64_t amount)
+{
+#ifdef MT_SANITIZED
+    return MT_ADD_SHARED(*counter, -amount) < 0;
+#else
+    bool negative;
+
+    __asm__("subq %2, %0" : "+m"(*counter), "=@ccs"(negative) : "er"(amount));
+    return negative;
+#endif
+}
+
+/* A stack word, and what it should hold. */
+struct mt_check {
+    const uintptr_t *slot;
+    uintptr_t value;
+};
+
+/*
+ * Tests checks in order until one fails, and returns the value that it expected. It reads no slot
+ * beyond that. Three operations for each, which compilers do not manage.
+ */
+MT_INLINE uintptr_t mt_arch_first_difference(const struct mt_check *checks)
+{
+    uintptr_t slot;
+    uintptr_t value;
+
+    __asm__ volatile("1:\n"
+                     ".irp at, 0, 16, 32, 48, 64, 80, 96, 112\n"
+                     "    mov \\at(%0), %1\n"
+                     "    mov \\at + 8(%0), %2\n"
+                     "    cmp %2, (%1)\n"
+                     "    jne 2f\n"
+                     ".endr\n"
+                     "    sub $-128, %0\n"
+                     "    jmp 1b\n"
+                     "2:"
+                     : "+r"(checks), "=&r"(slot), "=&r"(value)
+                     :
+                     : "cc", "memory");
+    return value;
+}
+
 /* Returns a negative errno value on failure. Leaves errno alone, and is no cancellation point. */
 MT_INLINE int64_t mt_arch_syscall(int64_t number, const int64_t arguments[6])
 {

@@ -2,11 +2,7 @@
 
 #include "libmtrack/base/lock.h"
 #include "libmtrack/count/sites.h"
-
-enum {
-    /* Recursive programs have many stacks that seldom return; the memo takes those that do. */
-    MEMO_ODDS = 16,
-};
+#include "libmtrack/stack/frames.h"
 
 /* Outside a scope, the category follows from the stack and is no part of the key. */
 MT_INLINE bool has_context(uint32_t id, uint32_t context)
@@ -48,25 +44,55 @@ MT_APART static uint32_t add_cell(struct mt_thread *thread, const struct mt_stac
     return id;
 }
 
-struct mt_target mt_attribute_slow(struct mt_thread *thread, const struct mt_caller *caller,
-                                   uint64_t key)
+MT_INLINE uint32_t walk_to_cell(struct mt_thread *thread, const struct mt_caller *caller,
+                                uint32_t context)
 {
-    const uint32_t context = (uint32_t)key;
-
-    if (mt_is_foreign(caller))
-        return (struct mt_target){ NULL, 0 };
-
     const struct mt_stack stack = mt_walk(&thread->trail, &thread->tree, caller);
     uint32_t id = 0;
+
     if (mt_likely(stack.frame)) {
         const uint32_t leaf =
             mt_tree_find(&thread->tree, stack.parent, stack.frame | MT_LEAF, has_context, context);
 
         id = leaf ? mt_tree_node(&thread->tree, leaf)->child : add_cell(thread, &stack, context);
-        if (leaf && stack.checks && ++thread->misses % MEMO_ODDS == 0)
-            mt_memo_add(&thread->memo, caller, key, &stack, mt_cell(id), id);
+        if (leaf && stack.checks && mt_memo_wants(&thread->memo, id))
+            mt_memo_add(&thread->memo, caller, context, &stack, mt_cell(id), id);
     }
-    if (mt_unlikely(!id))
-        id = mt_thread_spare_cell(thread, context, stack.parent == MT_ROOT(MT_CUT_FORK));
+    return mt_likely(id)
+               ? id
+               : mt_thread_spare_cell(thread, context, stack.parent == MT_ROOT(MT_CUT_FORK));
+}
+
+struct mt_target mt_attribute(struct mt_thread *thread, const struct mt_caller *caller,
+                              uint32_t context)
+{
+    const bool missed = thread->missed;
+
+    thread->missed = false;
+    context |= thread->scope;
+    if (mt_is_paused(thread))
+        return (struct mt_target){ NULL, mt_is_foreign(caller) ? 0 : MT_CELL_UNCOUNTED };
+
+    const struct mt_memo_entry *entry =
+        missed ? NULL : mt_memo_find_slow(&thread->memo, caller, context);
+    if (!entry && mt_is_foreign(caller))
+        return (struct mt_target){ NULL, 0 };
+
+    const uint32_t id = entry ? entry->answer_id : walk_to_cell(thread, caller, context);
+    mt_attribute_check(thread, caller, mt_cell(id));
     return (struct mt_target){ mt_cell(id), id };
+}
+
+static void unload_locked(void *block)
+{
+    if (!mt_frames_unload_locked(block))
+        return;
+    for (struct mt_thread *thread = mt_threads; thread; thread = thread->next)
+        mt_memo_void(&thread->memo);
+}
+
+void mt_attribute_note_unload(const void *block)
+{
+    if ((!block || mt_modules_is_link_map(block)) && !mt_locked(unload_locked, (void *)block))
+        mt_frames_forget_addresses();
 }

@@ -9,8 +9,8 @@ struct large_entry {
 };
 
 static const uint8_t GRANULE_SHIFTS[MT_TIERS] = {
-    [MT_TIER_1] = 0,  [MT_TIER_8] = 3,   [MT_TIER_16] = 4,
-    [MT_TIER_32] = 5, [MT_TIER_1K] = 10, [MT_TIER_64K] = MT_REGION_SHIFT,
+    [MT_TIER_1] = 0,  [MT_TIER_8] = 4,   [MT_TIER_16] = 4,
+    [MT_TIER_32] = 5, [MT_TIER_512] = 9, [MT_TIER_64K] = MT_REGION_SHIFT,
 };
 
 struct leaf_request {
@@ -21,7 +21,7 @@ struct leaf_request {
 
 MT_INLINE bool is_large(enum mt_tier tier)
 {
-    return tier == MT_TIER_1K || tier == MT_TIER_64K;
+    return tier == MT_TIER_512 || tier == MT_TIER_64K;
 }
 
 MT_INLINE size_t entry_bytes(enum mt_tier tier)
@@ -43,7 +43,6 @@ static void add_leaf_locked(void *argument)
 {
     const struct leaf_request *request = argument;
     const size_t entries = (size_t)1 << (MT_REGION_SHIFT - GRANULE_SHIFTS[request->tier]);
-    const size_t spare = is_large(request->tier) ? 0 : 1; /* for the last size to go on in */
 
     if (!*request->span)
         MT_PUBLISH(*request->span, mt_memory_reserve(sizeof(struct mt_span)));
@@ -55,8 +54,7 @@ static void add_leaf_locked(void *argument)
         return;
     if (page_is_empty(slot))
         mt_memory_account_locked(MT_PART_BLOCKS, MT_PAGE_BYTES);
-    MT_PUBLISH(*slot, mt_memory_take_locked(MT_PART_BLOCKS,
-                                            (entries + spare) * entry_bytes(request->tier)));
+    MT_PUBLISH(*slot, mt_memory_take_locked(MT_PART_BLOCKS, entries * entry_bytes(request->tier)));
 }
 
 MT_INLINE void *entry_in(const struct mt_span *span, enum mt_tier tier, uintptr_t address)
@@ -68,19 +66,25 @@ MT_INLINE void *entry_in(const struct mt_span *span, enum mt_tier tier, uintptr_
                 : NULL;
 }
 
+/* Small entries tell only two addresses apart, so each small tier has an alignment. */
+MT_INLINE bool may_hold(enum mt_tier tier, uintptr_t address)
+{
+    return is_large(tier) || (tier == MT_TIER_1   ? address % 8 != 0
+                              : tier == MT_TIER_8 ? address % 16 == 8
+                                                  : address % 16 == 0);
+}
+
 static enum mt_tier tier_for(const struct mt_blocks *blocks, uintptr_t address, uint64_t size)
 {
     if (size >= MT_SMALL_BELOW)
-        return size >> MT_REGION_SHIFT ? MT_TIER_64K : MT_TIER_1K;
-    if (address % 8)
-        return MT_TIER_1;
-    if (size + blocks->padding >= 32)
-        return MT_TIER_32;
-    return size > 8 ? MT_TIER_16 : MT_TIER_8;
+        return size >> MT_REGION_SHIFT ? MT_TIER_64K : MT_TIER_512;
+    if (address % 16)
+        return address % 8 ? MT_TIER_1 : MT_TIER_8;
+    return mt_blocks_fills_32(blocks, size) ? MT_TIER_32 : MT_TIER_16;
 }
 
-bool mt_blocks_put_slow(struct mt_blocks *blocks, uintptr_t address, struct mt_block block,
-                        struct mt_block *stale)
+bool mt_blocks_put(struct mt_blocks *blocks, uintptr_t address, struct mt_block block,
+                   struct mt_block *stale)
 {
     const enum mt_tier tier = tier_for(blocks, address, block.size);
 
@@ -104,20 +108,20 @@ bool mt_blocks_put_slow(struct mt_blocks *blocks, uintptr_t address, struct mt_b
         large->size = block.size;
         MT_STORE(large->key, (uint64_t)block.cell << 16 | (uint16_t)address);
     } else {
-        *stale = mt_entry_read(entry, MT_LOAD(*(uint32_t *)entry));
-        mt_entry_write(entry, address, block);
+        *stale = mt_entry_block(MT_LOAD(*(uint32_t *)entry));
+        MT_STORE(*(uint32_t *)entry, mt_entry_of(address, block));
     }
     return true;
 }
 
-struct mt_block mt_blocks_take_slow(struct mt_blocks *blocks, uintptr_t address)
+struct mt_block mt_blocks_take(struct mt_blocks *blocks, uintptr_t address)
 {
     const struct mt_span *span =
         address >> MT_ADDRESS_BITS ? NULL : MT_ACQUIRE(blocks->spans[address >> MT_SPAN_SHIFT]);
 
 #pragma GCC unroll 8
-    for (enum mt_tier tier = MT_TIER_32 + 1; tier < MT_TIERS; tier++) {
-        void *entry = entry_in(span, tier, address);
+    for (enum mt_tier tier = 0; tier < MT_TIERS; tier++) {
+        void *entry = may_hold(tier, address) ? entry_in(span, tier, address) : NULL;
 
         if (entry && is_large(tier)) {
             struct large_entry *large = entry;
@@ -127,12 +131,12 @@ struct mt_block mt_blocks_take_slow(struct mt_blocks *blocks, uintptr_t address)
                 MT_STORE(large->key, 0);
                 return (struct mt_block){ large->size, (uint32_t)(key >> 16) };
             }
-        } else if (entry && (tier == MT_TIER_1) == (address % 8 != 0)) {
+        } else if (entry) {
             const uint32_t word = MT_LOAD(*(uint32_t *)entry);
 
-            if (mt_entry_is_for(word, address)) {
+            if (word && mt_entry_is_for(word, address)) {
                 MT_STORE(*(uint32_t *)entry, 0);
-                return mt_entry_read(entry, word);
+                return mt_entry_block(word);
             }
         }
     }

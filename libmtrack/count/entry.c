@@ -4,6 +4,7 @@
 #include "libmtrack/base/sys.h"
 #include "libmtrack/count/gaps.h"
 #include "libmtrack/dump/schedule.h"
+#include "libmtrack/settings.h"
 
 #include <signal.h>
 
@@ -14,7 +15,7 @@ enum {
      * busy one waits for a small part of its recent traffic, which bounds what can be misdated.
      */
     BUDGET_PART = 64,
-    LARGEST_BUDGET = 64 * MT_CALL_TRAFFIC,
+    LARGEST_BUDGET = 256 * MT_CALL_TRAFFIC,
 };
 
 struct mt_code_range mt_foreign_code[4];
@@ -41,6 +42,7 @@ struct mt_thread *mt_enter_slow(const void *stack_mark)
         was_abandoned(stack_mark)) {
         mt_self.direct = false;
         mt_self.detours = 0;
+        mt_publish_due(mt_self.thread);
     }
 
     const uint32_t nesting = (uint32_t)mt_self.direct + mt_self.detours;
@@ -81,10 +83,26 @@ static void end_detour(struct mt_thread *thread)
         mt_self.ready = thread;
 }
 
+void mt_publish_due(struct mt_thread *thread)
+{
+    struct mt_share *shares = thread->shares.items;
+
+    if (!(thread->leaving & MT_LEAVE_PUBLISH))
+        return;
+    thread->leaving &= ~(uint32_t)MT_LEAVE_PUBLISH;
+    mt_gauge_publish(shares, thread->due_site);
+    mt_gauge_publish(shares, thread->due_category);
+    mt_gauge_publish(shares, MT_GAUGE_PROCESS);
+    if (MT_LOAD(mt_published[MT_GAUGE_PROCESS]) >
+        (int64_t)MT_LOAD(mt_checkpoint_above[MT_GROWTH_HEAP]))
+        thread->leaving |= MT_LEAVE_CHECKPOINT;
+}
+
 void mt_leave_slow(struct mt_thread *thread)
 {
-    const uint32_t reasons = thread->leaving;
+    mt_publish_due(thread);
 
+    const uint32_t reasons = thread->leaving;
     thread->leaving = 0;
     if (reasons & MT_LEAVE_DETOUR)
         end_detour(thread);
@@ -97,10 +115,7 @@ void mt_leave_slow(struct mt_thread *thread)
 void mt_divert(void)
 {
     if (mt_self.ready) {
-        mt_self.ready->stack_mark = NULL;
-        mt_signal_fence();
-        mt_self.ready = NULL;
-        mt_signal_fence();
+        mt_occupy(mt_self.ready, NULL);
         mt_self.direct = false;
     }
 }
@@ -108,11 +123,13 @@ void mt_divert(void)
 void mt_read_clock(struct mt_thread *thread, int64_t budget)
 {
     const uint64_t now = mt_clock_ms();
+    const uint64_t halvings = (now - thread->clock_ms + 3) / 4;
 
-    thread->traffic =
-        now == thread->clock_ms ? thread->traffic + (uint64_t)(thread->granted - budget) : 0;
+    thread->traffic += (uint64_t)(thread->granted - budget);
+    thread->traffic = halvings < 4 ? thread->traffic >> halvings : 0;
     thread->clock_ms = now;
-    thread->granted = (int64_t)MT_MIN(thread->traffic / BUDGET_PART, (uint64_t)LARGEST_BUDGET);
+    thread->granted = (int64_t)MT_MIN(thread->traffic / BUDGET_PART,
+                                      (uint64_t)LARGEST_BUDGET / (mt_settings.interval_ms ? 8 : 1));
     MT_STORE(thread->budget, thread->granted);
     if (now >= MT_LOAD(mt_schedule_next_ms) && !mt_self.vforked)
         mt_schedule_run();

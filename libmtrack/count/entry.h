@@ -37,12 +37,20 @@ MT_INLINE bool mt_is_foreign(const struct mt_caller *caller)
 /* Whether what the thread allocates, copies and maps is left out just now. */
 MT_INLINE bool mt_is_paused(const struct mt_thread *thread)
 {
-    return mt_unlikely(thread->leaving) && (mt_self.paused || mt_self.vforked);
+    return mt_unlikely(thread->leaving & MT_LEAVE_DETOUR) && (mt_self.paused || mt_self.vforked);
 }
 
 MT_APART struct mt_thread *mt_enter_slow(const void *stack_mark);
 MT_APART void mt_leave_slow(struct mt_thread *thread);
 MT_APART void mt_read_clock(struct mt_thread *thread, int64_t budget);
+
+MT_INLINE void mt_occupy(struct mt_thread *thread, const void *stack_mark)
+{
+    thread->stack_mark = stack_mark;
+    mt_signal_fence();
+    mt_self.ready = NULL;
+    mt_signal_fence();
+}
 
 /* NULL if the call cannot be recorded. `stack_mark` is any address in the caller's frame. */
 MT_INLINE struct mt_thread *mt_enter(const void *stack_mark)
@@ -51,10 +59,7 @@ MT_INLINE struct mt_thread *mt_enter(const void *stack_mark)
 
     if (mt_unlikely(!thread))
         return mt_enter_slow(stack_mark);
-    thread->stack_mark = stack_mark;
-    mt_signal_fence();
-    mt_self.ready = NULL;
-    mt_signal_fence();
+    mt_occupy(thread, stack_mark);
     return thread;
 }
 
@@ -77,6 +82,9 @@ MT_INLINE void mt_spend(struct mt_thread *thread, uint64_t bytes)
     else
         mt_read_clock(thread, budget);
 }
+
+/* Does what MT_LEAVE_PUBLISH asks for, before another change can ask again. */
+void mt_publish_due(struct mt_thread *thread);
 
 /* After a change to `paused` or `vforked`: sends the thread's next call the slow way. */
 void mt_divert(void);

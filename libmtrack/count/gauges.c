@@ -2,8 +2,6 @@
 
 #include "libmtrack/count/threads.h"
 
-#include <sys/single_threaded.h>
-
 _Alignas(MT_CACHE_LINE) int64_t mt_published[MT_GAUGE_LIMIT];
 _Alignas(MT_CACHE_LINE) struct mt_peak mt_peak = { .number = 1 };
 uint32_t mt_gauge_count = MT_GAUGE_NO_SITE + 1;
@@ -11,38 +9,47 @@ uint32_t mt_gauge_count = MT_GAUGE_NO_SITE + 1;
 static uint64_t maxima[MT_GAUGE_LIMIT]; /* under the lock */
 
 /* Whichever way the bytes move, a reader in between finds too few, not too many. */
-int64_t mt_gauge_publish(struct mt_share *share, uint32_t gauge, int64_t pending)
+void mt_gauge_publish(struct mt_share *shares, uint32_t gauge)
 {
-    const int64_t kept = MT_GAUGE_SLACK / 2;
+    struct mt_share *share = &shares[gauge];
+    const int64_t pending = share->pending;
+    const int64_t kept = MT_PENDING_LIMIT / 2;
 
+    if (pending >= 0 && pending < MT_PENDING_LIMIT)
+        return;
     if (pending > kept)
         MT_STORE(share->pending, kept);
+
     const int64_t published = MT_ADD_SHARED(mt_published[gauge], pending - kept);
+    const int64_t room = MT_LOAD(share->high) - MT_MAX(published, 0);
     MT_STORE(share->pending, kept);
-    return published + kept;
+    MT_STORE(share->ceiling, MT_MIN(room, MT_PENDING_LIMIT - 1));
 }
 
-void mt_peak_mark(int64_t level)
+static size_t gauges_in(const struct mt_vector *shares)
 {
-    MT_STORE(mt_peak.bytes, level);
-    if (__libc_single_threaded) {
-        mt_peak.next_above = level;
-        mt_peak.number++;
-        return;
-    }
-    const bool alone = MT_LOAD(mt_threads_running) <= 1;
-    MT_STORE(mt_peak.next_above, level + (alone ? 0 : MT_MIN(level / 256, MT_GAUGE_SLACK / 4)));
-    MT_ADD_SHARED(mt_peak.number, 1);
+    return MT_MIN(shares->bytes / sizeof(struct mt_share), MT_LOAD(mt_gauge_count));
+}
+
+void mt_gauges_recheck_locked(const struct mt_vector *shares)
+{
+    struct mt_share *share = shares->items;
+
+    for (size_t left = gauges_in(shares); left > 0; left--, share++)
+        if (MT_LOAD(share->ceiling))
+            MT_STORE(share->ceiling, 0);
 }
 
 void mt_gauges_flush(const struct mt_vector *shares)
 {
     struct mt_share *share = shares->items;
-    const size_t count = MT_MIN(shares->bytes / sizeof *share, MT_LOAD(mt_gauge_count));
 
-    for (size_t gauge = 0; gauge < count; gauge++)
-        if (share[gauge].pending)
-            MT_ADD_SHARED(mt_published[gauge], MT_SWAP(share[gauge].pending, 0));
+    for (size_t gauge = 0, count = gauges_in(shares); gauge < count; gauge++, share++) {
+        if (share->pending)
+            MT_ADD_SHARED(mt_published[gauge], MT_SWAP(share->pending, 0));
+        if (MT_LOAD(share->ceiling))
+            MT_STORE(share->ceiling, 0);
+    }
 }
 
 uint32_t mt_gauge_new_locked(void)
@@ -78,8 +85,12 @@ uint64_t mt_gauge_collect_locked(uint32_t gauge)
 
     for (const struct mt_thread *thread = mt_threads; thread; thread = thread->next) {
         struct mt_share *share = share_of(thread, gauge);
-        const uint64_t high = share && MT_LOAD(share->high) ? (uint64_t)MT_SWAP(share->high, 0) : 0;
 
+        if (!share || !MT_LOAD(share->high))
+            continue;
+
+        const uint64_t high = (uint64_t)MT_SWAP(share->high, 0);
+        MT_STORE(share->ceiling, 0);
         highest = MT_MAX(highest, high);
     }
     mt_gauge_max_locked(gauge, highest);

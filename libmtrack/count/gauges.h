@@ -1,27 +1,32 @@
 /*
  * Gauges: live bytes with a maximum, for the process, each category and each site.
  *
- *     live == published + the sum of every thread's pending,    0 <= pending < MT_GAUGE_SLACK
+ *     live == published + the sum of every thread's pending,    0 <= pending < MT_PENDING_LIMIT
  *
  * A thread writes only its own share, and publishes when its pending leaves that range. It takes
  * published + its own pending for the level, and keeps the highest. That is exact with one thread,
- * never too high, and too low by less than MT_GAUGE_SLACK for each other running thread.
+ * never too high, and too low by less than MT_GAUGE_SLACK for each running thread.
  */
 #ifndef MT_COUNT_GAUGES_H
 #define MT_COUNT_GAUGES_H
 
 #include "libmtrack/base/memory.h"
 
+#include <sys/single_threaded.h>
+
 enum {
     MT_GAUGE_SLACK = 64 * 1024,
-    MT_GAUGE_PROCESS = 0, /* a category's gauge is its id */
+    MT_PENDING_LIMIT = 48 * 1024, /* the rest of the slack is for marking peaks in steps */
+    MT_GAUGE_PROCESS = 0,         /* a category's gauge is its id */
     MT_GAUGE_NO_SITE = 1024,
     MT_GAUGE_LIMIT = 1 << 18,
 };
 
+/* Written by its thread, except that the lock's holder may zero the last two. */
 struct mt_share {
-    int64_t pending; /* written by its thread */
-    int64_t high;    /* raised by its thread; taken and zeroed by the lock's holder */
+    int64_t pending;
+    int64_t ceiling; /* a pending up to this raises no maximum; below MT_PENDING_LIMIT */
+    int64_t high;
 };
 
 /*
@@ -32,43 +37,63 @@ struct mt_peak {
     int64_t bytes;
     int64_t next_above; /* with several threads, a little above `bytes`: this line is shared */
     uint32_t number;
+    bool shared; /* several threads are running */
 };
 
 extern int64_t mt_published[MT_GAUGE_LIMIT] MT_HIDDEN;
 extern struct mt_peak mt_peak MT_HIDDEN;
 extern uint32_t mt_gauge_count; /* under the lock */
 
-/* Publishes what a new `pending` has beyond the middle of its range. Returns the level. */
-MT_APART int64_t mt_gauge_publish(struct mt_share *share, uint32_t gauge, int64_t pending);
+MT_INLINE void mt_peak_mark(int64_t level)
+{
+    MT_STORE(mt_peak.bytes, level);
+    if (__libc_single_threaded) {
+        mt_peak.next_above = level;
+        mt_peak.number++;
+    } else {
+        const int64_t step = MT_MIN(level / 256, MT_GAUGE_SLACK - MT_PENDING_LIMIT);
 
-/* Adds a block, and returns the level. */
-MT_INLINE int64_t mt_gauge_raise(struct mt_share *shares, uint32_t gauge, int64_t bytes)
+        MT_STORE(mt_peak.next_above, MT_LOAD(mt_peak.shared) ? level + step : level);
+        MT_ADD_SHARED(mt_peak.number, 1);
+    }
+}
+
+/* Adds a block. Returns whether the share must now be published. */
+MT_INLINE bool mt_gauge_raise(struct mt_share *shares, uint64_t gauge, int64_t bytes,
+                              bool marks_peak)
 {
     struct mt_share *share = &shares[gauge];
     const int64_t pending = share->pending + bytes;
-    int64_t level = MT_LOAD(mt_published[gauge]) + pending;
 
-    if (mt_likely(pending < MT_GAUGE_SLACK))
-        MT_STORE(share->pending, pending);
-    else
-        level = mt_gauge_publish(share, gauge, pending);
-    level = MT_MAX(level, bytes);
-    if (level > MT_LOAD(share->high))
-        MT_STORE(share->high, level);
-    return level;
+    MT_STORE(share->pending, pending);
+    if (pending <= MT_LOAD(share->ceiling))
+        return false;
+
+    const int64_t level = MT_LOAD(mt_published[gauge]) + pending;
+    const int64_t before = MT_LOAD(share->high);
+    const int64_t high = MT_MAX(MT_MAX(level, bytes), before);
+    if (high > before)
+        MT_STORE(share->high, high);
+    MT_STORE(share->ceiling, MT_MIN(pending, high));
+    if (marks_peak && level > MT_LOAD(mt_peak.next_above))
+        mt_peak_mark(level);
+    return mt_unlikely(pending >= MT_PENDING_LIMIT);
 }
 
-MT_INLINE void mt_gauge_lower(struct mt_share *shares, uint32_t gauge, int64_t bytes)
+/* Takes a block away. The share must be published if the result is negative. */
+MT_INLINE int64_t mt_gauge_lower(struct mt_share *shares, uint64_t gauge, int64_t bytes)
 {
     const int64_t pending = shares[gauge].pending - bytes;
 
-    if (mt_likely(pending >= 0))
-        MT_STORE(shares[gauge].pending, pending);
-    else
-        mt_gauge_publish(&shares[gauge], gauge, pending);
+    MT_STORE(shares[gauge].pending, pending);
+    return pending;
 }
 
-void mt_peak_mark(int64_t level);
+/* Brings a pending that has left its range back to the middle. */
+void mt_gauge_publish(struct mt_share *shares, uint32_t gauge);
+
+/* When other threads have ended: makes this one look at the levels again. */
+void mt_gauges_recheck_locked(const struct mt_vector *shares);
 
 /* Publishes all that a thread has pending. */
 void mt_gauges_flush(const struct mt_vector *shares);

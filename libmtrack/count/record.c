@@ -4,14 +4,19 @@
 #include "libmtrack/count/attribute.h"
 #include "libmtrack/count/gaps.h"
 #include "libmtrack/count/labels.h"
-#include "libmtrack/dump/schedule.h"
+#include "libmtrack/count/quick.h"
 
 struct mt_blocks mt_heap_blocks;
 static struct mt_blocks pool_blocks;
 
-MT_INLINE uint32_t bucket_of(uint64_t size)
+const uint8_t mt_small_buckets[MT_SMALL_BELOW] = {
+    [1] = 1,         [2 ... 3] = 2,    [4 ... 7] = 3,     [8 ... 15] = 4,    [16 ... 31] = 5,
+    [32 ... 63] = 6, [64 ... 127] = 7, [128 ... 255] = 8, [256 ... 511] = 9,
+};
+
+void mt_quick_finish(void)
 {
-    return 63 - (uint32_t)__builtin_clzll(size << 1 | 1);
+    mt_leave_slow(mt_self.thread);
 }
 
 MT_INLINE uint64_t time_since(uint64_t began)
@@ -28,56 +33,6 @@ MT_SLOW static void count_time(struct mt_thread *thread, uint32_t cell, enum mt_
     mt_add(&thread->tally.time_ns[kind], weighed);
     if (extra)
         MT_ADD_SHARED(extra->time_ns, weighed);
-}
-
-/* Before any change to a cell's live bytes. */
-MT_INLINE void save_at_peak(struct mt_cell *cell)
-{
-    const uint32_t peak = MT_LOAD(mt_peak.number);
-    const uint64_t live = cell->bytes - cell->freed_bytes;
-    const uint64_t saved = cell->at_peak;
-
-    MT_STORE(cell->at_peak, cell->peak == peak ? saved : live);
-    MT_STORE(cell->peak, peak);
-}
-
-MT_INLINE void count_call(struct mt_thread *thread, struct mt_cell *cell, enum mt_kind kind,
-                          uint64_t size, struct mt_weight weight)
-{
-    mt_add(&cell->calls, weight.count);
-    mt_add(&cell->bytes, weight.bytes);
-    mt_add(&thread->tally.sizes[kind][bucket_of(size)], weight.count);
-    mt_add(&thread->tally.bytes[kind], weight.bytes);
-}
-
-MT_APART static void note_peak(struct mt_thread *thread, int64_t level)
-{
-    mt_peak_mark(level);
-    if (mt_unlikely((uint64_t)level > MT_LOAD(mt_checkpoint_above[MT_GROWTH_HEAP])))
-        thread->leaving |= MT_LEAVE_CHECKPOINT;
-}
-
-MT_INLINE void raise_gauges(struct mt_thread *thread, uint32_t site, uint32_t category,
-                            uint64_t bytes)
-{
-    struct mt_share *shares = thread->shares.items;
-
-    mt_gauge_raise(shares, site, (int64_t)bytes);
-    mt_gauge_raise(shares, category, (int64_t)bytes);
-
-    const int64_t level = mt_gauge_raise(shares, MT_GAUGE_PROCESS, (int64_t)bytes);
-    if (level > MT_LOAD(mt_peak.next_above))
-        note_peak(thread, level);
-}
-
-MT_INLINE void lower_gauges(struct mt_thread *thread, uint32_t site, uint32_t category,
-                            uint64_t bytes)
-{
-    struct mt_share *shares = thread->shares.items;
-
-    mt_gauge_lower(shares, site, (int64_t)bytes);
-    mt_gauge_lower(shares, category, (int64_t)bytes);
-    mt_gauge_lower(shares, MT_GAUGE_PROCESS, (int64_t)bytes);
 }
 
 /* The site's gauge, if this thread can have a share in it. Otherwise `change` is published now. */
@@ -127,10 +82,12 @@ MT_APART static void count_any_free(struct mt_thread *thread, struct mt_block bl
 
     MT_ADD_SHARED(owner->remote_frees, change.count);
     MT_ADD_SHARED(owner->remote_freed_bytes, change.bytes);
+    mt_publish_due(thread);
     if (sign > 0)
-        lower_gauges(thread, site, gauges % MT_GAUGE_NO_SITE, weight.bytes);
+        mt_update_lower(thread, site, gauges % MT_GAUGE_NO_SITE, (int64_t)weight.bytes);
     else
-        raise_gauges(thread, site, gauges % MT_GAUGE_NO_SITE, weight.bytes);
+        mt_update_raise(thread, site, gauges % MT_GAUGE_NO_SITE, (int64_t)weight.bytes);
+    mt_publish_due(thread);
 }
 
 /* Drops the record, and returns it with no cell if the block is unknown. */
@@ -151,31 +108,23 @@ MT_INLINE struct mt_block release(const struct mt_caller *caller, const void *ad
     if (mt_unlikely(!thread))
         return block;
     mt_spend(thread, block.size);
-    if (mt_likely(mt_cell_owner(block.cell) == thread)) {
-        const struct mt_weight weight = mt_sample_weigh(block.size);
-        struct mt_cell *cell = mt_cell(block.cell);
-
-        save_at_peak(cell);
-        mt_add(&cell->frees, weight.count);
-        mt_add(&cell->freed_bytes, weight.bytes);
-        if (!resizing)
-            mt_add(&cell->temporary, weight.count & -(uint64_t)(address == mt_self.last_block));
-        mt_add(&thread->tally.frees, weight.count);
-        mt_add(&thread->tally.freed_bytes, weight.bytes);
-        lower_gauges(thread, cell->site, mt_cell_category(cell), weight.bytes);
-    } else {
+    if (mt_likely(mt_cell_owner(block.cell) == thread))
+        mt_update_free(thread, mt_cell(block.cell), mt_sample_weigh(block.size),
+                       !resizing && address == mt_self.last_block);
+    else
         count_any_free(thread, block, 1);
-    }
     mt_leave(thread);
     return block;
 }
 
 /* Returns false if the block cannot be followed, so that the caller must count it as freed. */
-MT_APART static bool file_slow(struct mt_thread *thread, const void *address, struct mt_block block)
+MT_INLINE bool file(struct mt_thread *thread, const void *address, struct mt_block block)
 {
     struct mt_block stale;
 
-    if (!mt_blocks_put_slow(&mt_heap_blocks, (uintptr_t)address, block, &stale)) {
+    if (mt_unlikely(mt_settings.sample_below))
+        mt_sample_note_block(address, 1);
+    if (!mt_blocks_put(&mt_heap_blocks, (uintptr_t)address, block, &stale)) {
         mt_gap(MT_GAP_UNTRACKED_BLOCK);
         return false;
     }
@@ -184,14 +133,6 @@ MT_APART static bool file_slow(struct mt_thread *thread, const void *address, st
         count_any_free(thread, stale, 1);
     }
     return true;
-}
-
-MT_INLINE bool file(struct mt_thread *thread, const void *address, struct mt_block block)
-{
-    if (mt_unlikely(mt_settings.sample_below))
-        mt_sample_note_block(address, 1);
-    return mt_blocks_try_put(&mt_heap_blocks, (uintptr_t)address, block) ||
-           file_slow(thread, address, block);
 }
 
 MT_INLINE void count_alloc(struct mt_thread *thread, struct mt_target target, const void *address,
@@ -204,9 +145,7 @@ MT_INLINE void count_alloc(struct mt_thread *thread, struct mt_target target, co
 
     if (mt_unlikely(!cell))
         return;
-    save_at_peak(cell);
-    count_call(thread, cell, MT_KIND_HEAP, size, weight);
-    raise_gauges(thread, cell->site, mt_cell_category(cell), weight.bytes);
+    mt_update_alloc(thread, cell, size, weight);
     if (mt_unlikely(!filed))
         count_any_free(thread, block, 1);
     if (mt_unlikely(ns))
@@ -320,7 +259,7 @@ MT_INLINE void count_copy(const struct mt_caller *caller, uint32_t label, uint64
 
     const struct mt_target target = mt_attribute(thread, caller, mt_context(MT_KIND_COPY, label));
     if (mt_likely(target.cell)) {
-        count_call(thread, target.cell, MT_KIND_COPY, size, mt_sample_weigh(size));
+        mt_update_calls(thread, target.cell, MT_KIND_COPY, size, mt_sample_weigh(size));
         if (mt_unlikely(ns))
             count_time(thread, target.id, MT_KIND_COPY, size, ns);
     }
@@ -386,7 +325,7 @@ void mt_record_pool_alloc(const struct mt_caller *caller, const void *address, u
         return;
     /* A pool that is emptied at once hands its addresses out again, which ends their old blocks. */
     count_pool_free(mt_blocks_take(&pool_blocks, (uintptr_t)address));
-    if (!mt_blocks_put_slow(&pool_blocks, (uintptr_t)address, block, &stale)) {
+    if (!mt_blocks_put(&pool_blocks, (uintptr_t)address, block, &stale)) {
         mt_gap(MT_GAP_UNTRACKED_BLOCK);
         stale = block;
     }

@@ -1,6 +1,6 @@
 /*
- * What a wrapper calls to report a call. All of it keeps errno, is async-signal-safe, and may be
- * called in any state of the thread once mt_process_start has run.
+ * The general path by which a wrapper reports a call. All of it keeps errno, is async-signal-safe,
+ * and may be called in any state of the thread once mt_process_start has run.
  *
  * `caller` is the wrapper's MT_CALLER. `began` is mt_timer_start() from before the real call.
  */

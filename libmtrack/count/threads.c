@@ -14,7 +14,7 @@
 
 enum {
     SIGNAL_STACK_BYTES = 128 * 1024,
-    FIRST_SHARES_BYTES = 24 * 1024,
+    FIRST_SHARES_BYTES = 36 * 1024,
     FIRST_NODES_BYTES = 8 * 1024,
     USUALLY_TOUCHED_BYTES = 40 * 1024, /* of a state's mapping */
     /* Ended threads keep their states, and with them their own figures, up to a point. */
@@ -82,6 +82,13 @@ static struct mt_thread *make_thread(void)
     return thread;
 }
 
+static void count_running(int32_t change)
+{
+    mt_threads_running += (uint32_t)change;
+    mt_threads_most_running = MT_MAX(mt_threads_most_running, mt_threads_running);
+    MT_STORE(mt_peak.shared, mt_threads_running > 1);
+}
+
 static void put_down(struct mt_thread *thread)
 {
     mt_gauges_flush(&thread->shares);
@@ -93,8 +100,13 @@ static void put_down(struct mt_thread *thread)
     *newest_ended = thread;
     newest_ended = &thread->next_ended;
     ended_count++;
-    MT_STORE(mt_threads_running, mt_threads_running - 1);
+    count_running(-1);
+    if (mt_threads_running > 1)
+        return;
     MT_STORE(mt_peak.next_above, MT_LOAD(mt_peak.bytes));
+    for (const struct mt_thread *last = mt_threads; last; last = last->next)
+        if (!last->ended)
+            mt_gauges_recheck_locked(&last->shares);
 }
 
 /* A thread whose first call comes after its key destructors ends without telling us. */
@@ -168,8 +180,7 @@ static struct mt_thread *adopt_thread(void)
     thread->ended = false;
     mt_sys(prctl, PR_GET_NAME, thread->name);
     mt_self.serial = thread->serial = ++serials;
-    MT_STORE(mt_threads_running, mt_threads_running + 1);
-    mt_threads_most_running = MT_MAX(mt_threads_most_running, mt_threads_running);
+    count_running(1);
     if (!mt_self.ended)
         offer_signal_stack(thread);
     return thread;

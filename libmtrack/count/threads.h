@@ -49,6 +49,7 @@ struct mt_totals {
 enum {
     MT_LEAVE_DETOUR = 1,
     MT_LEAVE_CHECKPOINT = 2,
+    MT_LEAVE_PUBLISH = 4,
 };
 
 struct mt_thread {
@@ -57,16 +58,18 @@ struct mt_thread {
     uint32_t scope;         /* the open scope's part of a context */
     uint32_t leaving;
     struct mt_vector shares; /* struct mt_share, by gauge */
-    struct mt_memo memo;
+    uint32_t due_site;       /* with MT_LEAVE_PUBLISH */
+    uint32_t due_category;
+    bool missed; /* the quick path has just looked in the memo */
     struct mt_tally tally;
+    struct mt_memo memo;
 
     struct mt_trail trail;
     struct mt_tree tree;
     uint32_t next_cell; /* a multiple of MT_CHUNK_CELLS when the chunk is used up */
     uint32_t spare_cells;
-    uint32_t misses; /* of the memo */
     uint64_t clock_ms;
-    uint64_t traffic; /* within that millisecond */
+    uint64_t traffic; /* of the last few milliseconds */
     int64_t granted;  /* the budget when it was set */
     uint32_t scope_depth;
     uint16_t scopes[MT_SCOPE_LIMIT];

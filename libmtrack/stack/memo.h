@@ -1,7 +1,7 @@
 /*
- * The memo: one thread's recent stacks, by the return address and stack pointer at which they end.
- * An entry holds a walk's checks. If they all pass, the walk would repeat itself, so its answer
- * stands. Unlike a walk's loads, the checks do not wait for one another, which is what makes
+ * The memo: one thread's frequent stacks, by the return address and stack pointer at which they
+ * end. An entry holds a walk's checks. If they all pass, the walk would repeat itself, so its
+ * answer stands. Unlike a walk's loads, the checks do not wait for one another, which is what makes
  * recording cheap: about a cycle for each frame.
  */
 #ifndef MT_STACK_MEMO_H
@@ -10,94 +10,78 @@
 #include "libmtrack/stack/walk.h"
 
 enum {
-    MT_MEMO_WAYS = 4,
-    MT_MEMO_GROUP = 4,
-    MT_MEMO_UNIT = 16,               /* entries start at multiples of this */
-    MT_MEMO_FIRST_BYTES = 16 * 1024, /* of sets and entries together */
+    MT_MEMO_FIRST_BYTES = 16 * 1024, /* of buckets and entries together */
+    MT_MEMO_RECENT = 256,
 };
 
-/* Checks, innermost first. The last group is filled up with repeats. */
-struct mt_memo_group {
-    int32_t offsets[MT_MEMO_GROUP]; /* from the caller record */
-    uintptr_t values[MT_MEMO_GROUP];
-};
+/* The value of an entry's last check, which always fails. No stack word that matters holds it. */
+#define MT_MEMO_END UINTPTR_MAX
 
 struct mt_memo_entry {
-    uintptr_t pc;
     const struct mt_caller *caller;
-    uint64_t context;
-    void *answer;
+    uint32_t context; /* whatever else the answer depends on */
     uint32_t answer_id;
-    uint32_t group_count;
-    _Alignas(MT_MEMO_UNIT) struct mt_memo_group groups[];
-};
-
-/* A way is 16 bits of the key's hash above the entry's place in units; 0 is empty. */
-struct mt_memo_set {
-    uint32_t ways[MT_MEMO_WAYS];
+    void *answer;
+    struct mt_memo_entry *next;
+    struct mt_check checks[]; /* innermost first */
 };
 
 struct mt_memo {
-    struct mt_vector storage; /* the sets, then the entries; emptied when full */
-    uint32_t set_mask;
-    uint32_t used;
+    struct mt_memo_entry **buckets; /* an unload points this at empty ones, from any thread */
+    uint64_t mask;
+    struct mt_vector storage; /* the buckets, then the entries; emptied when full */
+    size_t used;
+    uint64_t generation;
+    uint32_t misses;
+    uint32_t recent[MT_MEMO_RECENT]; /* answers that a walk had to find */
 };
 
 void mt_memo_start(struct mt_memo *memo, void *first_storage);
 
-void mt_memo_add(struct mt_memo *memo, const struct mt_caller *caller, uint64_t context,
+/* From any thread, after mt_frames_generation has changed. */
+void mt_memo_void(struct mt_memo *memo);
+
+/* Like mt_memo_find, but also keeps the memo in order. */
+const struct mt_memo_entry *mt_memo_find_slow(struct mt_memo *memo, const struct mt_caller *caller,
+                                              uint32_t context);
+
+void mt_memo_add(struct mt_memo *memo, const struct mt_caller *caller, uint32_t context,
                  const struct mt_stack *stack, void *answer, uint32_t answer_id);
 
-MT_INLINE uint64_t mt_memo_hash(const struct mt_caller *caller, uint64_t context)
+/* Recursive programs have many stacks that seldom return, and would only crowd the others out. */
+MT_INLINE bool mt_memo_wants(struct mt_memo *memo, uint32_t answer_id)
 {
-    return mt_hash(caller->pc + context + ((uintptr_t)caller << 20));
+    uint32_t *recent = &memo->recent[answer_id % MT_MEMO_RECENT];
+    const bool returned = *recent == answer_id;
+
+    *recent = answer_id;
+    return returned && ++memo->misses % 8 == 0;
 }
 
-MT_INLINE struct mt_memo_set *mt_memo_set(const struct mt_memo *memo, uint64_t hash)
+MT_INLINE struct mt_memo_entry **mt_memo_bucket(const struct mt_memo *memo,
+                                                const struct mt_caller *caller, uint32_t context)
 {
-    return (struct mt_memo_set *)memo->storage.items + ((hash >> 48) & memo->set_mask);
+    const uint64_t hash = (caller->pc + (uintptr_t)caller * 8 + context) * 0x61c88647;
+
+    return MT_LOAD(memo->buckets) + (hash >> 19 & memo->mask);
 }
 
-MT_INLINE uint32_t mt_memo_tag(uint64_t hash)
+MT_INLINE bool mt_memo_holds(const struct mt_memo_entry *entry, const struct mt_caller *caller,
+                             uint32_t context)
 {
-    return (uint32_t)(hash >> 32) << 16 | 0x10000;
+    return mt_likely(entry->caller == caller && entry->context == context) &&
+           mt_likely(mt_arch_first_difference(entry->checks) == MT_MEMO_END);
 }
 
-MT_INLINE bool mt_memo_holds(const struct mt_memo_entry *entry, const struct mt_caller *caller)
-{
-    const struct mt_memo_group *group = entry->groups;
-    const struct mt_memo_group *end = group + entry->group_count;
-
-    do {
-#pragma GCC unroll 4
-        for (uint32_t i = 0; i < MT_MEMO_GROUP; i++) {
-            const volatile uintptr_t *slot =
-                (const void *)((const char *)caller + group->offsets[i]);
-
-            if (mt_unlikely(*slot != group->values[i]))
-                return false;
-        }
-    } while (++group < end);
-    return true;
-}
-
-/* `context` is whatever else the answer depends on. NULL on a miss. */
+/* NULL on a miss. */
 MT_INLINE const struct mt_memo_entry *mt_memo_find(const struct mt_memo *memo,
-                                                   const struct mt_caller *caller, uint64_t context)
+                                                   const struct mt_caller *caller, uint32_t context)
 {
-    const uint64_t hash = mt_memo_hash(caller, context);
-    const struct mt_memo_set *set = mt_memo_set(memo, hash);
+    const struct mt_memo_entry *entry = *mt_memo_bucket(memo, caller, context);
 
-    for (uint32_t way = 0; way < MT_MEMO_WAYS; way++) {
-        const uint32_t place = set->ways[way] ^ mt_memo_tag(hash);
-        const struct mt_memo_entry *entry =
-            (const void *)((const char *)memo->storage.items + (size_t)place * MT_MEMO_UNIT);
-
-        if (mt_likely(place <= UINT16_MAX && entry->pc == caller->pc && entry->caller == caller &&
-                      entry->context == context && mt_memo_holds(entry, caller)))
-            return entry;
-    }
-    return NULL;
+    while (mt_likely(entry) && !mt_memo_holds(entry, caller, context))
+        entry = entry->next;
+    return entry;
 }
 
 #endif

@@ -14,11 +14,6 @@
 #include "libmtrack/stack/rule.h"
 #include "libmtrack/stack/tree.h"
 
-struct mt_check {
-    const uintptr_t *slot;
-    uintptr_t value;
-};
-
 /* A frame of the last stack. */
 struct mt_step {
     uintptr_t sp;

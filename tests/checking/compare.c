@@ -7,6 +7,7 @@
 #include "libmtrack/base/text.h"
 #include "libmtrack/count/attribute.h"
 #include "libmtrack/settings.h"
+#include "libmtrack/stack/frames.h"
 
 #include <libunwind.h>
 

@@ -1,0 +1,33 @@
+#include "preload/heap.h"
+
+void *mt_heap_allocated(const struct mt_caller *caller, void *block, uint64_t size, uint64_t began)
+{
+    if (mt_likely(block))
+        mt_record_alloc(caller, block, size, began);
+    else
+        mt_record_failure(caller, size > PTRDIFF_MAX ? MT_FAILURE_TOO_LARGE : MT_FAILURE_NO_MEMORY);
+    return block;
+}
+
+void mt_heap_release(void *block, uintptr_t second, uintptr_t third, mt_release *real,
+                     const struct mt_caller *caller)
+{
+    const struct mt_block freed = mt_record_free(caller, block);
+    const uint64_t began = mt_timer_start();
+
+    real(block, second, third);
+    if (mt_unlikely(began))
+        mt_record_free_time(freed, began);
+    mt_keep_frame();
+}
+
+void *mt_heap_resized(const struct mt_caller *caller, const struct mt_resize *resize, void *block,
+                      uint64_t size)
+{
+    if (!block) {
+        mt_record_resize_undo(resize);
+        return mt_heap_allocated(caller, NULL, size, 0);
+    }
+    mt_record_resize_end(caller, resize, block, size);
+    return block;
+}
