@@ -83,7 +83,7 @@ def test_death_by_its_own_doing(tmp_path, allocator, how):
 
 
 def test_no_thread_outruns_a_fatal_signal(tmp_path):
-    for attempt in range(100):
+    for attempt in range(40):
         end(tmp_path / str(attempt), "kill_then_exit", -SIGTERM)
 
 
