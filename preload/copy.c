@@ -51,7 +51,7 @@ MT_APART static void *move_generally(void *to, const void *from, size_t size,
 /* memcpy@GLIBC_2.2.5 allows overlap, and this one definition stands for both versions. */
 MT_EXPORT void *memcpy(void *to, const void *from, size_t size)
 {
-    if (mt_likely(mt_quick_copy(MT_CALLER, size) == MT_QUICK_DONE))
+    if (mt_likely(mt_quick_copy(MT_CALLER, size) == MT_QUICK_DONE) || mt_record_passes_copy(size))
         return MT_STARTED_REAL(memmove)(to, from, size);
     to = move_generally(to, from, size, MT_CALLER);
     mt_keep_frame();

@@ -1,5 +1,7 @@
 #include "preload/heap.h"
 
+#include "preload/loader.h"
+
 void *mt_heap_allocated(const struct mt_caller *caller, void *block, uint64_t size, uint64_t began)
 {
     if (mt_likely(block))
@@ -9,13 +11,21 @@ void *mt_heap_allocated(const struct mt_caller *caller, void *block, uint64_t si
     return block;
 }
 
-void mt_heap_release(void *block, uintptr_t second, uintptr_t third, mt_release *real,
-                     const struct mt_caller *caller)
+void mt_heap_release(void *block, uintptr_t second, uintptr_t third, void *real, uintptr_t pc,
+                     enum mt_quick quick)
 {
-    const struct mt_block freed = mt_record_free(caller, block);
-    const uint64_t began = mt_timer_start();
+    struct mt_block freed = { 0 };
 
-    real(block, second, third);
+    if (quick == MT_QUICK_UNFINISHED) {
+        mt_quick_finish();
+    } else if (block) {
+        if (mt_unlikely(mt_code_holds(mt_host.loader, pc)))
+            mt_loader_freed(block);
+        freed = mt_record_free(&(struct mt_caller){ .pc = pc }, block);
+    }
+
+    const uint64_t began = mt_timer_start();
+    ((mt_release *)real)(block, second, third);
     if (mt_unlikely(began))
         mt_record_free_time(freed, began);
     mt_keep_frame();

@@ -19,7 +19,8 @@ MT_INLINE void *mt_heap_allocated_quickly(const struct mt_caller *caller, void *
 
     if (mt_unlikely(quick == MT_QUICK_UNFINISHED))
         mt_quick_finish();
-    else if (mt_unlikely(quick == MT_QUICK_DECLINED))
+    else if (mt_unlikely(quick == MT_QUICK_DECLINED) &&
+             !(block && mt_record_passes_alloc(block, size)))
         block = mt_heap_allocated(caller, block, size, 0);
     mt_keep_frame();
     return block;
@@ -34,32 +35,33 @@ MT_INLINE void *mt_heap_allocated_quickly(const struct mt_caller *caller, void *
     mt_keep_frame();                                                                               \
     return allocated
 
-/* Returns whether the free is recorded, or need not be. */
-MT_INLINE bool mt_heap_released_quickly(const struct mt_caller *caller, const void *block)
-{
-    const enum mt_quick quick =
-        mt_likely(mt_settings.quick_below) ? mt_quick_free(caller, block) : MT_QUICK_DECLINED;
-
-    if (mt_unlikely(quick == MT_QUICK_UNFINISHED))
-        mt_quick_finish();
-    return quick != MT_QUICK_DECLINED || !block ||
-           (!mt_sample_may_hold(block) && !mt_settings.timing);
-}
-
 /* Any further arguments of a function that frees (size, flags, alignment) travel in registers. */
 typedef void mt_release(void *block, uintptr_t second, uintptr_t third);
 
-/* The general path for a free. If `real` ends in free, our frame shows that it is counted. */
-void mt_heap_release(void *block, uintptr_t second, uintptr_t third, mt_release *real,
-                     const struct mt_caller *caller);
+/* Does what the quick path has left, and the real call. `pc` is the wrapper's return address. */
+void mt_heap_release(void *block, uintptr_t second, uintptr_t third, void *real, uintptr_t pc,
+                     enum mt_quick quick);
 
-MT_INLINE void mt_heap_release_quickly(void *block, uintptr_t second, uintptr_t third, void *real,
-                                       const struct mt_caller *caller)
+/* Sampling leaves most blocks without a record. The loader's frees may also be unloads. */
+MT_INLINE enum mt_quick mt_heap_release_quickly(const struct mt_caller *caller, const void *block)
 {
-    if (mt_likely(mt_heap_released_quickly(caller, block)))
+    if (mt_likely(mt_settings.quick_below))
+        return mt_quick_free(caller, block);
+    return mt_sample_may_hold(block) || mt_code_holds(mt_host.loader, caller->pc)
+               ? MT_QUICK_DECLINED
+               : MT_QUICK_DONE;
+}
+
+/* For a function that may end in free: our frame then shows that the block is counted. */
+MT_INLINE void mt_heap_release_by(const struct mt_caller *caller, void *real, void *block,
+                                  uintptr_t second, uintptr_t third)
+{
+    const enum mt_quick quick = mt_heap_release_quickly(caller, block);
+
+    if (mt_likely(quick == MT_QUICK_DONE))
         ((mt_release *)real)(block, second, third);
     else
-        mt_heap_release(block, second, third, (mt_release *)real, caller);
+        mt_heap_release(block, second, third, real, caller->pc, quick);
     mt_keep_frame();
 }
 

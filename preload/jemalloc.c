@@ -97,7 +97,7 @@ MT_EXPORT void dallocx(void *block, int flags)
         free(block);
         return;
     }
-    mt_heap_release_quickly(block, (uint32_t)flags, 0, (void *)real, MT_CALLER);
+    mt_heap_release_by(MT_CALLER, (void *)real, block, (uint32_t)flags, 0);
 }
 
 MT_EXPORT void sdallocx(void *block, size_t size, int flags)
@@ -108,7 +108,7 @@ MT_EXPORT void sdallocx(void *block, size_t size, int flags)
         free(block);
         return;
     }
-    mt_heap_release_quickly(block, size, (uint32_t)flags, (void *)real, MT_CALLER);
+    mt_heap_release_by(MT_CALLER, (void *)real, block, size, (uint32_t)flags);
 }
 
 /* A signal handler may have interrupted jemalloc; a stack that ends early may hide one. */

@@ -7,6 +7,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <signal.h>
 #include <unistd.h>
 
 void mt_loader_freed(const void *block)
@@ -32,4 +33,10 @@ MT_EXPORT int pipe2(int ends[2], int flags)
         return MT_REAL(pipe2)(ends, flags);
     errno = EMFILE;
     return -1;
+}
+
+/* It also blocks signals around its every step, which costs us a third of learning a rule. */
+MT_EXPORT int sigprocmask(int how, const sigset_t *signals, sigset_t *old)
+{
+    return mt_self.inside ? 0 : MT_REAL(sigprocmask)(how, signals, old);
 }

@@ -1,8 +1,6 @@
 /* The C library's allocation functions. Pointers, sizes and errno pass through unchanged. */
 #include "preload/heap.h"
 
-#include "preload/loader.h"
-
 #include <errno.h>
 #include <malloc.h>
 
@@ -76,18 +74,26 @@ MT_EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
     return error;
 }
 
+MT_SLOW static void free_first(void *block, uintptr_t pc)
+{
+    mt_heap_release(block, 0, 0, mt_real(MT_REAL_free), pc, MT_QUICK_DECLINED);
+}
+
+/* Every way out is a jump, so that it saves no registers. */
 MT_EXPORT void free(void *block)
 {
-    void *real = mt_real(MT_REAL_free);
-
-    if (mt_unlikely(mt_code_holds(mt_host.loader, MT_CALLER->pc)) && block)
-        mt_loader_freed(block);
-    if (mt_likely(mt_heap_released_quickly(MT_CALLER, block))) {
-        ((__typeof__(&free))real)(block);
+    if (!block)
         return;
-    }
-    mt_heap_release(block, 0, 0, (mt_release *)real, MT_CALLER);
-    mt_keep_frame();
+
+    void *real = MT_ACQUIRE(mt_reals[MT_REAL_free]);
+    const enum mt_quick quick =
+        mt_likely(real) ? mt_heap_release_quickly(MT_CALLER, block) : MT_QUICK_DECLINED;
+    if (mt_likely(quick == MT_QUICK_DONE))
+        ((__typeof__(&free))real)(block);
+    else if (mt_likely(real))
+        mt_heap_release(block, 0, 0, real, MT_CALLER->pc, quick);
+    else
+        free_first(block, MT_CALLER->pc);
 }
 
 /* C23 allows these to be free itself, which may be the program's own. */

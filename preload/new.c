@@ -36,7 +36,7 @@ MT_INLINE bool is_allocators(const void *function)
             real(block, second, third);                                                            \
             return;                                                                                \
         }                                                                                          \
-        mt_heap_release_quickly(block, second, third, (void *)real, MT_CALLER);                    \
+        mt_heap_release_by(MT_CALLER, (void *)real, block, second, third);                         \
     }
 
 NEW(_Znwm)

@@ -14,12 +14,13 @@
     X(malloc)                                                                                      \
     X(free)                                                                                        \
     X(memmove)                                                                                     \
-    X(calloc) X(realloc) X(reallocarray) X(posix_memalign) X(aligned_alloc) X(memalign) X(         \
-        valloc) X(pvalloc) X(mallocx) X(rallocx) X(xallocx) X(dallocx) X(sdallocx) X(wmemcpy)      \
-        X(wmemmove) X(stpcpy) X(strncpy) X(strcat) X(strncat) X(strdup) X(strndup) X(              \
-            __memcpy_chk) X(__memmove_chk) X(__mempcpy_chk) X(__wmemcpy_chk) X(__wmemmove_chk)     \
-            X(__strcpy_chk) X(__stpcpy_chk) X(__strncpy_chk) X(__strcat_chk) X(__strncat_chk) X(   \
-                mmap) X(munmap) X(mremap) X(mprotect) X(sigaction) X(sigaltstack) X(exit) X(_exit) \
+    X(calloc)                                                                                      \
+    X(realloc) X(reallocarray) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(         \
+        pvalloc) X(mallocx) X(rallocx) X(xallocx) X(dallocx) X(sdallocx) X(wmemcpy) X(wmemmove)    \
+        X(stpcpy) X(strncpy) X(strcat) X(strncat) X(strdup) X(strndup) X(__memcpy_chk) X(          \
+            __memmove_chk) X(__mempcpy_chk) X(__wmemcpy_chk) X(__wmemmove_chk) X(__strcpy_chk)     \
+            X(__stpcpy_chk) X(__strncpy_chk) X(__strcat_chk) X(__strncat_chk) X(mmap) X(munmap) X( \
+                mremap) X(mprotect) X(sigaction) X(sigaltstack) X(sigprocmask) X(exit) X(_exit)    \
                 X(quick_exit) X(daemon) X(_Fork) X(vfork) X(clone) X(syscall) X(__register_atfork) \
                     X(dlclose) X(pipe2) X(execve) X(execvpe) X(execveat) X(fexecve) X(posix_spawn) \
                         X(posix_spawnp) X(system) X(popen) X(_Znwm) X(_Znam)                       \

@@ -43,8 +43,8 @@ struct mt_span {
 };
 
 struct mt_blocks {
-    uint64_t padding; /* blocks up to this much short of 32 bytes still lie 32 apart */
     struct mt_span *spans[MT_SPANS];
+    uint64_t padding; /* blocks up to this much short of 32 bytes still lie 32 apart */
 };
 
 /* Returns false if it cannot be filed. `*stale` is the block that it displaces, if any. */
@@ -64,7 +64,7 @@ MT_INLINE uint32_t *mt_blocks_common_entry(const struct mt_blocks *blocks, uintp
 
     uint32_t *leaf =
         MT_ACQUIRE(span->leaves[MT_TIER_32][(address >> MT_REGION_SHIFT) % MT_REGIONS]);
-    return mt_likely(leaf) ? leaf + (uint16_t)address / 32 : NULL;
+    return mt_likely(leaf) ? leaf + (address >> 5) % ((1 << MT_REGION_SHIFT) / 32) : NULL;
 }
 
 MT_INLINE bool mt_blocks_fills_32(const struct mt_blocks *blocks, uint64_t size)
@@ -80,6 +80,16 @@ MT_INLINE uint32_t mt_entry_of(uintptr_t address, struct mt_block block)
 MT_INLINE bool mt_entry_is_for(uint32_t entry, uintptr_t address)
 {
     return !((entry >> 5 ^ address) & 16);
+}
+
+/* The common tier's entry for a small block, if that is where it belongs and the entry is empty. */
+MT_INLINE uint32_t *mt_blocks_vacancy(const struct mt_blocks *blocks, uintptr_t address,
+                                      uint64_t size)
+{
+    uint32_t *entry =
+        mt_blocks_fills_32(blocks, size) ? mt_blocks_common_entry(blocks, address) : NULL;
+
+    return mt_likely(entry && !MT_LOAD(*entry)) ? entry : NULL;
 }
 
 MT_INLINE struct mt_block mt_entry_block(uint32_t entry)

@@ -10,6 +10,7 @@
 #ifndef MT_COUNT_GAUGES_H
 #define MT_COUNT_GAUGES_H
 
+#include "libmtrack/arch/arch.h"
 #include "libmtrack/base/memory.h"
 
 #include <sys/single_threaded.h>
@@ -66,7 +67,7 @@ MT_INLINE bool mt_gauge_raise(struct mt_share *shares, uint64_t gauge, int64_t b
     const int64_t pending = share->pending + bytes;
 
     MT_STORE(share->pending, pending);
-    if (pending <= MT_LOAD(share->ceiling))
+    if (mt_likely(pending <= MT_LOAD(share->ceiling)))
         return false;
 
     const int64_t level = MT_LOAD(mt_published[gauge]) + pending;
@@ -80,13 +81,10 @@ MT_INLINE bool mt_gauge_raise(struct mt_share *shares, uint64_t gauge, int64_t b
     return mt_unlikely(pending >= MT_PENDING_LIMIT);
 }
 
-/* Takes a block away. The share must be published if the result is negative. */
-MT_INLINE int64_t mt_gauge_lower(struct mt_share *shares, uint64_t gauge, int64_t bytes)
+/* Takes a block away. Returns the same. */
+MT_INLINE bool mt_gauge_lower(struct mt_share *shares, uint64_t gauge, int64_t bytes)
 {
-    const int64_t pending = shares[gauge].pending - bytes;
-
-    MT_STORE(shares[gauge].pending, pending);
-    return pending;
+    return mt_unlikely(mt_subtract_below_zero(&shares[gauge].pending, bytes));
 }
 
 /* Brings a pending that has left its range back to the middle. */

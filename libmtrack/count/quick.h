@@ -69,14 +69,13 @@ MT_INLINE enum mt_quick mt_quick_copy(const struct mt_caller *caller, uint64_t s
 MT_INLINE enum mt_quick mt_quick_alloc(const struct mt_caller *caller, const void *block,
                                        uint64_t size)
 {
-    if (mt_unlikely(size >= mt_settings.quick_below || !mt_blocks_fills_32(&mt_heap_blocks, size)))
+    if (mt_unlikely(size >= mt_settings.quick_below))
         return MT_QUICK_DECLINED;
     if (size >= MT_SMALL_BELOW)
         __builtin_unreachable();
 
-    uint32_t *record = mt_blocks_common_entry(&mt_heap_blocks, (uintptr_t)block);
-    struct mt_thread *thread =
-        mt_likely(record && !MT_LOAD(*record)) ? mt_quick_enter(caller) : NULL;
+    uint32_t *record = mt_blocks_vacancy(&mt_heap_blocks, (uintptr_t)block, size);
+    struct mt_thread *thread = mt_likely(record) ? mt_quick_enter(caller) : NULL;
     if (mt_unlikely(!thread))
         return MT_QUICK_DECLINED;
 

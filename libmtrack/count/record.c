@@ -120,10 +120,17 @@ MT_INLINE struct mt_block release(const struct mt_caller *caller, const void *ad
 /* Returns false if the block cannot be followed, so that the caller must count it as freed. */
 MT_INLINE bool file(struct mt_thread *thread, const void *address, struct mt_block block)
 {
+    uint32_t *vacancy = block.size < MT_SMALL_BELOW
+                            ? mt_blocks_vacancy(&mt_heap_blocks, (uintptr_t)address, block.size)
+                            : NULL;
     struct mt_block stale;
 
     if (mt_unlikely(mt_settings.sample_below))
         mt_sample_note_block(address, 1);
+    if (vacancy) {
+        MT_STORE(*vacancy, mt_entry_of((uintptr_t)address, block));
+        return true;
+    }
     if (!mt_blocks_put(&mt_heap_blocks, (uintptr_t)address, block, &stale)) {
         mt_gap(MT_GAP_UNTRACKED_BLOCK);
         return false;

@@ -37,6 +37,18 @@ MT_INLINE bool mt_record_draw(uint64_t size)
     return false;
 }
 
+/* Each returns true if the call is left out, and there is nothing more to do for it. */
+MT_INLINE bool mt_record_passes_copy(uint64_t size)
+{
+    return mt_settings.passes && (!mt_settings.copies || mt_sample_passes(size));
+}
+
+MT_INLINE bool mt_record_passes_alloc(const void *block, uint64_t size)
+{
+    mt_self.last_block = block;
+    return mt_settings.passes && mt_sample_passes(size);
+}
+
 MT_INLINE void mt_record_alloc(const struct mt_caller *caller, const void *block, uint64_t size,
                                uint64_t began)
 {

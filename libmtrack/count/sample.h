@@ -28,14 +28,37 @@ MT_SLOW uint64_t mt_sample_seed_thread(void);
 /* `change` is 1 or -1. A place that fills up stays full. */
 void mt_sample_note_block(const void *block, int32_t change);
 
+/* The thread's next draw is settled in advance. An unseeded thread's is always in favour. */
+MT_INLINE bool mt_sample_would_draw(uint64_t size)
+{
+    return (uint64_t)(((unsigned __int128)mt_self.random * mt_settings.sample_below) >> 64) <
+           size + !size;
+}
+
+MT_INLINE void mt_sample_advance(void)
+{
+    mt_self.random = mt_self.random * 0xd1342543de82ef95U + 1;
+}
+
 MT_INLINE bool mt_sample_draw(uint64_t size)
 {
     if (mt_likely(size >= mt_settings.sample_below))
         return true;
+    if (mt_unlikely(!mt_self.random))
+        mt_self.random = mt_sample_seed_thread();
 
-    const uint64_t last = mt_likely(mt_self.random) ? mt_self.random : mt_sample_seed_thread();
-    mt_self.random = last * 0xd1342543de82ef95U + 1;
-    return (uint64_t)(((unsigned __int128)last * mt_settings.sample_below) >> 64) < MT_MAX(size, 1);
+    const bool drawn = mt_sample_would_draw(size);
+    mt_sample_advance();
+    return drawn;
+}
+
+/* Makes the draw only if it goes against the call, and returns whether it did. */
+MT_INLINE bool mt_sample_passes(uint64_t size)
+{
+    if (mt_sample_would_draw(size))
+        return false;
+    mt_sample_advance();
+    return true;
 }
 
 MT_INLINE struct mt_weight mt_sample_weigh(uint64_t size)

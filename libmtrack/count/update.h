@@ -58,8 +58,11 @@ MT_INLINE void mt_update_lower(struct mt_thread *thread, uint64_t site, uint64_t
 {
     struct mt_share *shares = thread->shares.items;
 
-    if (mt_unlikely((mt_gauge_lower(shares, site, bytes) | mt_gauge_lower(shares, category, bytes) |
-                     mt_gauge_lower(shares, MT_GAUGE_PROCESS, bytes)) < 0))
+    if (mt_gauge_lower(shares, site, bytes))
+        mt_update_publish_later(thread, (uint32_t)site, (uint32_t)category);
+    if (mt_gauge_lower(shares, category, bytes))
+        mt_update_publish_later(thread, (uint32_t)site, (uint32_t)category);
+    if (mt_gauge_lower(shares, MT_GAUGE_PROCESS, bytes))
         mt_update_publish_later(thread, (uint32_t)site, (uint32_t)category);
 }
 

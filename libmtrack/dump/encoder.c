@@ -1,13 +1,21 @@
 #include "libmtrack/dump/encoder.h"
 
+#include "libmtrack/base/compiler.h"
+
 #include <string.h>
 
-static uint8_t *put_varint(uint8_t *out, uint64_t value)
+/* Most values take up to three bytes, and a branch on how many would often be mispredicted. */
+MT_INLINE uint8_t *put_varint(uint8_t *out, uint64_t value)
 {
-    for (; value >= 0x80; value >>= 7)
+    for (; mt_unlikely(value >> 21); value >>= 7)
         *out++ = (uint8_t)(value | 0x80);
-    *out++ = (uint8_t)value;
-    return out;
+
+    const uint32_t second = value >= 1 << 7;
+    const uint32_t third = value >= 1 << 14;
+    out[0] = (uint8_t)(value | second << 7);
+    out[1] = (uint8_t)(value >> 7 | third << 7);
+    out[2] = (uint8_t)(value >> 14);
+    return out + 1 + second + third;
 }
 
 static void put_head(uint8_t *out, uint64_t type, uint64_t texts, uint64_t length)
@@ -54,10 +62,11 @@ void mt_encoder_start(struct mt_encoder *encoder, mt_sink *sink, void *context)
     seal(encoder);
 }
 
-static uint8_t *put_numbers(uint8_t *out, const uint64_t *numbers, uint32_t count)
+MT_INLINE uint8_t *put_numbers(uint8_t *out, const uint64_t *numbers, uint32_t count)
 {
     uint64_t present = 0;
 
+#pragma GCC unroll 32
     for (uint32_t i = 0; i < count; i++)
         present |= (uint64_t)(numbers[i] != 0) << i;
     out = put_varint(out, present);
@@ -66,18 +75,9 @@ static uint8_t *put_numbers(uint8_t *out, const uint64_t *numbers, uint32_t coun
     return out;
 }
 
-static uint8_t *put_node(uint8_t *out, const struct mt_dump_node *node, uint64_t self)
+/* Returns where the row goes. */
+MT_INLINE uint8_t *open_row(struct mt_encoder *encoder, enum mt_table table)
 {
-    const uint64_t numbers[] = { node->parent ? self - node->parent : 0, node->frame, node->cut };
-
-    return put_numbers(out, numbers, sizeof numbers / sizeof *numbers);
-}
-
-void mt_encoder_row(struct mt_encoder *encoder, enum mt_table table, const void *row)
-{
-    const struct mt_schema schema = mt_schemas[table];
-    const struct mt_text *texts = (const void *)((const uint64_t *)row + schema.numbers);
-
     if (table != encoder->table || encoder->used >= MT_ENCODER_FLUSH_BYTES)
         close_record(encoder);
     if (encoder->used >= MT_ENCODER_FLUSH_BYTES)
@@ -85,12 +85,35 @@ void mt_encoder_row(struct mt_encoder *encoder, enum mt_table table, const void 
     if (encoder->used == encoder->record)
         encoder->used += MT_RECORD_HEAD_BYTES;
     encoder->table = table;
+    return encoder->buffer + encoder->used;
+}
 
-    uint8_t *out = encoder->buffer + encoder->used;
-    out = table == MT_TABLE_NODES ? put_node(out, row, ++encoder->nodes)
-                                  : put_numbers(out, row, schema.numbers);
+static void put_node(struct mt_encoder *encoder, struct mt_dump_node node)
+{
+    const uint64_t self = ++encoder->nodes;
+    const uint64_t numbers[] = { node.parent ? self - node.parent : 0, node.frame, node.cut };
+    const uint8_t *end =
+        put_numbers(open_row(encoder, MT_TABLE_NODES), numbers, MT_LENGTH(numbers));
+
+    encoder->used = (size_t)(end - encoder->buffer);
+}
+
+void mt_encoder_row(struct mt_encoder *encoder, enum mt_table table, const void *row)
+{
+    const struct mt_schema schema = mt_schemas[table];
+    const struct mt_text *texts = (const void *)((const uint64_t *)row + schema.numbers);
+
+    if (table == MT_TABLE_NODES) {
+        put_node(encoder, *(const struct mt_dump_node *)row);
+        return;
+    }
+
+    uint8_t *out = open_row(encoder, table);
+    out = table == MT_TABLE_ROWS
+              ? put_numbers(out, row, sizeof(struct mt_dump_row) / sizeof(uint64_t))
+              : put_numbers(out, row, schema.numbers);
     for (uint32_t i = 0; i < schema.texts; i++) {
-        const size_t length = texts[i].length < MT_TEXT_LIMIT ? texts[i].length : MT_TEXT_LIMIT;
+        const size_t length = MT_MIN(texts[i].length, MT_TEXT_LIMIT);
 
         out = put_varint(out, length);
         if (length)

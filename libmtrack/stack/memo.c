@@ -74,7 +74,7 @@ void mt_memo_add(struct mt_memo *memo, const struct mt_caller *caller, uint32_t 
                  const struct mt_stack *stack, void *answer, uint32_t answer_id)
 {
     const uint32_t count = stack->check_count;
-    const size_t bytes = sizeof(struct mt_memo_entry) + (count + 2) * sizeof(struct mt_check);
+    const size_t bytes = sizeof(struct mt_memo_entry) + (count + 1) * sizeof(struct mt_check);
 
     refresh(memo);
     if (memo->used + bytes > memo->storage.bytes)
@@ -86,14 +86,13 @@ void mt_memo_add(struct mt_memo *memo, const struct mt_caller *caller, uint32_t 
         return;
 
     struct mt_memo_entry *entry = (void *)((char *)memo->storage.items + memo->used);
-    *entry = (struct mt_memo_entry){ caller, context, answer_id, answer, *first };
-    entry->checks[0] = (struct mt_check){ &caller->pc, caller->pc };
-    for (uint32_t i = 1; i <= count; i++) {
-        entry->checks[i] = stack->checks[count - i];
+    *entry = (struct mt_memo_entry){ caller, caller->pc, context, answer_id, answer, *first };
+    for (uint32_t i = 0; i < count; i++) {
+        entry->checks[i] = stack->checks[count - 1 - i];
         if (entry->checks[i].value == MT_MEMO_END)
             return;
     }
-    entry->checks[count + 1] = (struct mt_check){ &caller->pc, MT_MEMO_END };
+    entry->checks[count] = (struct mt_check){ &caller->pc, MT_MEMO_END };
     memo->used += bytes;
     mt_signal_fence();
     *first = entry;

@@ -19,6 +19,7 @@ enum {
 
 struct mt_memo_entry {
     const struct mt_caller *caller;
+    uintptr_t pc;
     uint32_t context; /* whatever else the answer depends on */
     uint32_t answer_id;
     void *answer;
@@ -69,7 +70,8 @@ MT_INLINE struct mt_memo_entry **mt_memo_bucket(const struct mt_memo *memo,
 MT_INLINE bool mt_memo_holds(const struct mt_memo_entry *entry, const struct mt_caller *caller,
                              uint32_t context)
 {
-    return mt_likely(entry->caller == caller && entry->context == context) &&
+    return mt_likely(entry->pc == caller->pc && entry->caller == caller &&
+                     entry->context == context) &&
            mt_likely(mt_arch_first_difference(entry->checks) == MT_MEMO_END);
 }
 

@@ -100,12 +100,18 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t
         return -UNW_EINVAL;
     __builtin_memcpy(&entries, head + 8, sizeof entries);
 
+    /* libunwind would search too, but through the accessor, a byte at a time. */
+    const int32_t *entry = (const void *)(head + 12);
+    for (; entries > 1; entries -= entries / 2)
+        if (entry[entries / 2 * 2UL] <= (intptr_t)pc - (intptr_t)head)
+            entry += entries / 2 * 2UL;
+
     unw_dyn_info_t table = {
         .start_ip = pc,
         .end_ip = pc + 1,
         .format = UNW_INFO_FORMAT_REMOTE_TABLE,
         .u.rti = { .segbase = (unw_word_t)head,
-                   .table_data = (unw_word_t)(head + 12),
+                   .table_data = (unw_word_t)entry,
                    .table_len = (unw_word_t)entries * 8 / sizeof(unw_word_t) },
     };
     return search_unwind_table(space, pc, &table, info, need_unwind_info, argument) < 0
@@ -201,10 +207,13 @@ static union mt_rule ask_libunwind(uintptr_t pc, const uint8_t *unwind_table)
 union mt_rule mt_rule_learn_locked(uintptr_t pc, const uint8_t *unwind_table)
 {
     const union mt_rule rule = ask_libunwind(pc & ~MT_INTERRUPTED, unwind_table);
-    const uintptr_t call = (pc - MT_LONGEST_CALL) & ~(uintptr_t)7;
+    static const uint8_t *proved; /* the table of the last module whose code could be read */
 
-    if (pc & MT_INTERRUPTED || rule.kind >= MT_RULE_SIGNAL || !mt_sys_is_readable(call) ||
-        mt_arch_follows_call((const uint8_t *)pc))
+    if (pc & MT_INTERRUPTED || rule.kind >= MT_RULE_SIGNAL)
         return rule;
-    return rule_of(MT_RULE_UNKNOWN, 0, 0);
+    if ((unwind_table != proved || pc % MT_PAGE_BYTES < MT_LONGEST_CALL) &&
+        !mt_sys_is_readable((pc - MT_LONGEST_CALL) & ~(uintptr_t)7))
+        return rule;
+    proved = unwind_table;
+    return mt_arch_follows_call((const uint8_t *)pc) ? rule : rule_of(MT_RULE_UNKNOWN, 0, 0);
 }

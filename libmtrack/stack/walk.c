@@ -5,6 +5,7 @@
 
 enum {
     CHECKS_PER_FRAME = 3,
+    FOUNDATION = 2,
     /*
      * A stack cut at the depth limit shares no root with its neighbours, so each costs a whole walk
      * and a whole branch. At the usual depth it is far cheaper to keep more and show less.
@@ -156,6 +157,20 @@ MT_INLINE uint32_t add_check(struct mt_check *checks, uint32_t count, const uint
     return count;
 }
 
+/*
+ * The two outermost frames of a thread's own stack, its entry point and libc's function that starts
+ * it, stay until it ends. Reaching the frame that they call proves them, and saves two checks.
+ */
+MT_SLOW static bool is_founded(const struct mt_trail *trail, const struct mt_tree *tree,
+                               const struct mt_step *outer, const struct mt_visit *visit)
+{
+    const struct mt_module *starter = mt_frame(mt_tree_node(tree, outer->node)->frame)->module;
+
+    return starter && starter->runtime && visit->rule.kind == MT_RULE_SP &&
+           trail->steps[0].node == MT_ROOT(MT_CUT_NONE) &&
+           mt_readable_is_own(&trail->readable, outer->sp);
+}
+
 /* Lays the visits on the trail, outermost first, and finds nodes for all but the innermost. */
 MT_INLINE bool descend(struct mt_trail *trail, struct mt_tree *tree, struct ending ending)
 {
@@ -177,6 +192,8 @@ MT_INLINE bool descend(struct mt_trail *trail, struct mt_tree *tree, struct endi
             if (!node)
                 node = mt_tree_add(tree, outer->node, visit->rule.frame, 0);
         }
+        if (mt_unlikely(outer == trail->steps + FOUNDATION))
+            trail->founded = is_founded(trail, tree, outer, visit) ? checks : 0;
         outer[1] =
             (struct mt_step){ visit->sp,        visit->pc,
                               visit->fp,        node,
@@ -247,7 +264,8 @@ struct mt_stack mt_walk(struct mt_trail *trail, struct mt_tree *tree,
     const uint32_t frames = ending.kept + ending.visits;
     const struct mt_step *innermost = &trail->steps[frames];
     const uint32_t unshown = frames - MT_MIN(frames, (uint32_t)mt_settings.depth);
-    const uint32_t first = trail->steps[unshown].checks;
+    const uint32_t first =
+        MT_MAX(trail->steps[unshown].checks, frames > FOUNDATION ? trail->founded : 0);
     const uint32_t end =
         add_check(trail->checks, innermost->checks, innermost->needs_fp ? &caller->fp : NULL);
     const bool whole = ending.cut <= MT_CUT_NO_UNWIND_INFO &&

@@ -41,6 +41,7 @@ struct mt_trail {
     struct mt_visit *visits; /* innermost first */
     uint32_t limit;          /* frames that fit */
     uint32_t frames;         /* that a walk may meet */
+    uint32_t founded;        /* outermost checks that the others imply */
     uint64_t generation;
     uintptr_t too_deep; /* a stack pointer at which the stack did not fit */
     struct mt_readable readable;
