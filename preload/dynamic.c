@@ -1,8 +1,10 @@
 #include "preload/dynamic.h"
 
-#include "libmtrack/arch/arch.h"
+#include "libmtrack/base/sys.h"
 
 #include <dlfcn.h>
+#include <string.h>
+#include <sys/mman.h>
 
 enum {
     VERSION_HIDDEN = 0x8000,
@@ -99,4 +101,19 @@ const struct link_map *mt_dynamic_self(void)
 
     _dl_find_object((void *)mt_dynamic_self, &object);
     return object.dlfo_link_map;
+}
+
+/* The loader takes a symbol without a value for no definition. No code shares the table's pages. */
+void mt_dynamic_withdraw(const char *names)
+{
+    const struct link_map *self = mt_dynamic_self();
+    const struct tables tables = tables_of(self);
+    const uintptr_t bytes = (uintptr_t)tables.names - self->l_addr; /* the names follow the table */
+
+    if (!tables.gnu_hash || tables.names < (const char *)tables.symbols ||
+        mt_sys(mprotect, self->l_addr, bytes, PROT_READ | PROT_WRITE) != 0)
+        return;
+    for (; *names; names += strlen(names) + 1)
+        ((ElfW(Sym) *)tables.symbols)[find_by_gnu_hash(&tables, names)].st_value = 0;
+    mt_sys(mprotect, self->l_addr, bytes, PROT_READ);
 }

@@ -9,4 +9,8 @@ void *mt_dynamic_find(const struct link_map *module, const char *name);
 
 const struct link_map *mt_dynamic_self(void);
 
+/* Makes the loader pass over our own definitions. Each name ends in a NUL, and the list in another.
+ */
+void mt_dynamic_withdraw(const char *names);
+
 #endif

@@ -6,13 +6,34 @@
 #include "libmtrack/base/sys.h"
 #include "libmtrack/base/text.h"
 #include "libmtrack/settings.h"
+#include "preload/start.h"
 
+#include <elf.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
     ENTRY_BYTES = 4 * MT_PATH_BYTES,
 };
+
+/* Some programs find the auxiliary vector behind the kernel's list, so it moves with the list. */
+static char **extended(size_t count)
+{
+    const Elf64_auxv_t *vector = (const void *)(environ + count + 1);
+    size_t entries = 0;
+
+    if ((void *)environ > __libc_stack_end)
+        while (vector[entries++].a_type != AT_NULL)
+            continue;
+
+    char **list =
+        mt_memory_take_locked(MT_PART_DUMP, (count + 2) * sizeof *list + entries * sizeof *vector);
+    if (list) {
+        memcpy(list, environ, count * sizeof *list);
+        memcpy(list + count + 2, vector, entries * sizeof *vector);
+    }
+    return list;
+}
 
 /* `entry` is "NAME=value". */
 static void set_variable(const char *entry)
@@ -26,12 +47,9 @@ static void set_variable(const char *entry)
         return;
 
     char *copy = mt_memory_copy_locked(MT_PART_DUMP, entry, strlen(entry));
-    char **list =
-        environ[at] ? environ : mt_memory_take_locked(MT_PART_DUMP, (at + 2) * sizeof *list);
+    char **list = environ[at] ? environ : extended(at);
     if (!copy || !list)
         return;
-    if (list != environ)
-        memcpy(list, environ, at * sizeof *list);
     list[at] = copy;
     environ = list;
 }

@@ -4,6 +4,7 @@
 #include "libmtrack/base/lock.h"
 #include "preload/jemalloc.h"
 #include "preload/real.h"
+#include "preload/signals.h"
 #include "preload/start.h"
 
 #include <stdlib.h>
@@ -14,6 +15,7 @@ static int quick_exit_status;
 static void dump_exit(int status)
 {
     mt_schedule_dump(&(struct mt_occasion){ .trigger = MT_TRIGGER_EXIT, .status = status & 0xff });
+    mt_signals_yield_to_death();
 }
 
 /* Registered before the program's handlers and the loader's destructors, so it runs after them. */
@@ -26,6 +28,7 @@ static void on_normal_exit(int status, void *unused)
         return;
     mt_jemalloc_describe(MT_CALLER, &occasion);
     mt_schedule_dump(&occasion);
+    mt_signals_yield_to_death();
 }
 
 static void on_quick_exit(void)

@@ -57,3 +57,8 @@ void mt_real_note_unload(const void *freed)
             MT_STORE(mt_reals[id], NULL);
     }
 }
+
+void mt_real_withdraw_operators(void)
+{
+    mt_dynamic_withdraw(name_of(MT_REAL__Znwm));
+}

@@ -10,29 +10,32 @@
 
 #include <link.h>
 
+/* clang-format off */
 #define MT_REALS(X)                                                                                \
-    X(malloc)                                                                                      \
-    X(free)                                                                                        \
-    X(memmove)                                                                                     \
-    X(calloc)                                                                                      \
-    X(realloc) X(reallocarray) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(         \
-        pvalloc) X(mallocx) X(rallocx) X(xallocx) X(dallocx) X(sdallocx) X(wmemcpy) X(wmemmove)    \
-        X(stpcpy) X(strncpy) X(strcat) X(strncat) X(strdup) X(strndup) X(__memcpy_chk) X(          \
-            __memmove_chk) X(__mempcpy_chk) X(__wmemcpy_chk) X(__wmemmove_chk) X(__strcpy_chk)     \
-            X(__stpcpy_chk) X(__strncpy_chk) X(__strcat_chk) X(__strncat_chk) X(mmap) X(munmap) X( \
-                mremap) X(mprotect) X(sigaction) X(sigaltstack) X(sigprocmask) X(exit) X(_exit)    \
-                X(quick_exit) X(daemon) X(_Fork) X(vfork) X(clone) X(syscall) X(__register_atfork) \
-                    X(dlclose) X(pipe2) X(execve) X(execvpe) X(execveat) X(fexecve) X(posix_spawn) \
-                        X(posix_spawnp) X(system) X(popen) X(_Znwm) X(_Znam)                       \
-                            X(_ZnwmRKSt9nothrow_t) X(_ZnamRKSt9nothrow_t) X(_ZnwmSt11align_val_t)  \
-                                X(_ZnamSt11align_val_t) X(_ZnwmSt11align_val_tRKSt9nothrow_t)      \
-                                    X(_ZnamSt11align_val_tRKSt9nothrow_t) X(_ZdlPv) X(_ZdaPv)      \
-                                        X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvRKSt9nothrow_t)              \
-                                            X(_ZdaPvRKSt9nothrow_t) X(_ZdlPvSt11align_val_t)       \
-                                                X(_ZdaPvSt11align_val_t) X(_ZdlPvmSt11align_val_t) \
-                                                    X(_ZdaPvmSt11align_val_t)                      \
-                                                        X(_ZdlPvSt11align_val_tRKSt9nothrow_t)     \
-                                                            X(_ZdaPvSt11align_val_tRKSt9nothrow_t)
+    X(malloc) X(free) X(memmove) X(calloc) X(realloc) X(reallocarray) X(posix_memalign)            \
+    X(aligned_alloc) X(memalign) X(valloc) X(pvalloc) X(mallocx) X(rallocx) X(xallocx) X(dallocx)  \
+    X(sdallocx)                                                                                    \
+    X(wmemcpy) X(wmemmove) X(stpcpy) X(strncpy) X(strcat) X(strncat) X(strdup) X(strndup)          \
+    X(__memcpy_chk) X(__memmove_chk) X(__mempcpy_chk) X(__wmemcpy_chk) X(__wmemmove_chk)           \
+    X(__strcpy_chk) X(__stpcpy_chk) X(__strncpy_chk) X(__strcat_chk) X(__strncat_chk)              \
+    X(mmap) X(munmap) X(mremap) X(mprotect) X(sigaction) X(sigaltstack) X(sigprocmask) X(kill)     \
+    X(dlclose) X(pipe2)                                                                            \
+    X(exit) X(_exit) X(quick_exit) X(daemon) X(_Fork) X(vfork) X(clone) X(syscall)                 \
+    X(__register_atfork) X(pthread_create) X(execve) X(execvpe) X(execveat) X(fexecve)             \
+    X(posix_spawn) X(posix_spawnp) X(system) X(popen)                                              \
+    MT_NEWS(X) MT_DELETES(X) /* last, for mt_real_withdraw_operators */
+
+#define MT_NEWS(X)                                                                                 \
+    X(_Znwm) X(_Znam) X(_ZnwmRKSt9nothrow_t) X(_ZnamRKSt9nothrow_t) X(_ZnwmSt11align_val_t)        \
+    X(_ZnamSt11align_val_t) X(_ZnwmSt11align_val_tRKSt9nothrow_t)                                  \
+    X(_ZnamSt11align_val_tRKSt9nothrow_t)
+
+#define MT_DELETES(X)                                                                              \
+    X(_ZdlPv) X(_ZdaPv) X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvRKSt9nothrow_t) X(_ZdaPvRKSt9nothrow_t)      \
+    X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t) X(_ZdlPvmSt11align_val_t)                    \
+    X(_ZdaPvmSt11align_val_t) X(_ZdlPvSt11align_val_tRKSt9nothrow_t)                               \
+    X(_ZdaPvSt11align_val_tRKSt9nothrow_t)
+/* clang-format on */
 
 enum mt_real {
 #define X(name) MT_REAL_##name,
@@ -60,6 +63,12 @@ MT_INLINE void *mt_real(enum mt_real id)
 
 /* The first module after ours that defines `name`, and in `*function` its definition; or NULL. */
 const struct link_map *mt_real_next(const char *name, void **function);
+
+/*
+ * Stops exporting operator new and delete, for calls that are not bound yet. Ours are global, so
+ * they would come before those that a privately loaded plugin brings for itself.
+ */
+void mt_real_withdraw_operators(void);
 
 /* Forgets the definitions in modules that are gone. `freed` is a block of the loader's, or NULL. */
 void mt_real_note_unload(const void *freed);

@@ -40,7 +40,8 @@ struct delivery {
 static struct wish wishes[NSIG];
 static uint32_t execs;
 
-static uint64_t watched; /* written once */
+static uint64_t watched;  /* written once */
+static int64_t dying_pid; /* set first thing by the handler of a fatal signal */
 
 static void on_signal(int number, siginfo_t *info, void *context);
 
@@ -54,11 +55,11 @@ static bool is_function(void (*handler)(int))
     return handler != SIG_DFL && handler != SIG_IGN;
 }
 
-/* A one-shot handler and abort() both go back to the default without passing a wrapper. */
+/* A one-shot handler, abort() and an ignored fault go back to the default without a wrapper. */
 static bool must_catch(int number, const struct sigaction *action)
 {
     if (action->sa_handler == SIG_IGN)
-        return asks_for_dumps(number) && !execs;
+        return (asks_for_dumps(number) || FAULTS & BIT(number)) && !execs;
     return asks_for_dumps(number) || action->sa_handler == SIG_DFL || number == SIGABRT ||
            (uint32_t)action->sa_flags & SA_RESETHAND;
 }
@@ -163,17 +164,21 @@ static void on_signal(int number, siginfo_t *info, void *context)
 
     if (number == MT_REQUEST_SIGNAL && mt_requests_answer(info))
         return;
+    if (!asks_for_dumps(number) && MT_LOAD(wishes[number].handler) == SIG_DFL)
+        MT_STORE(dying_pid, mt_sys(getpid));
     if (!mt_locked(deliver_locked, &delivery))
         deliver_locked(&delivery);
 
     const struct wish wish = delivery.wish;
     if ((uint64_t)number == mt_settings.signal)
         mt_requests_signalled(info, wish.handler != SIG_DFL);
-    else if (wish.handler == SIG_DFL)
+    else if (wish.handler == SIG_DFL ||
+             (wish.handler == SIG_IGN && FAULTS & BIT(number) && info->si_code > 0))
         die(number, info, context);
-    if (!is_function(wish.handler))
+    if (wish.handler == SIG_DFL)
         return;
-    ((void (*)(int, siginfo_t *, void *))(void (*)(void))wish.handler)(number, info, context);
+    if (is_function(wish.handler))
+        ((void (*)(int, siginfo_t *, void *))(void (*)(void))wish.handler)(number, info, context);
 
     /* If this was abort(), the process dies once we return. If it was raise(), it goes on. */
     if (number == SIGABRT && info->si_code == SI_TKILL && info->si_pid == mt_sys(getpid))
@@ -200,20 +205,14 @@ void mt_signals_install(void)
     mt_locked(install_locked, NULL);
 }
 
-static void review_dump_signals_locked(void)
-{
-    if (mt_settings.signal && wishes[mt_settings.signal].handler == SIG_IGN)
-        review_locked((int)mt_settings.signal);
-    if (wishes[MT_REQUEST_SIGNAL].handler == SIG_IGN)
-        review_locked(MT_REQUEST_SIGNAL);
-}
-
 /* In a vfork child the review itself installs SIG_IGN, and the parent's count stays as it is. */
 static void count_exec_locked(void *change)
 {
     if (mt_lock_is_our_process())
         execs = *(const int32_t *)change ? execs + *(const uint32_t *)change : 0;
-    review_dump_signals_locked();
+    for (int number = 1; number < NSIG; number++)
+        if (wishes[number].handler == SIG_IGN)
+            review_locked(number);
 }
 
 static void count_exec(int32_t change)
@@ -221,8 +220,36 @@ static void count_exec(int32_t change)
     mt_locked(count_exec_locked, &change);
 }
 
+/* The wait has an end, as another thread may have installed a handler just in time. */
+void mt_signals_yield_to_death(void)
+{
+    const struct timespec patience = { .tv_sec = 1 };
+
+    if (MT_LOAD(dying_pid) && MT_LOAD(dying_pid) == mt_sys(getpid))
+        mt_sys(nanosleep, &patience, NULL);
+}
+
+/* Natively, a fatal signal to the process itself ends the sender too before kill returns. */
+MT_EXPORT int kill(pid_t pid, int number)
+{
+    struct sigaction action;
+    uint64_t blocked = 0;
+    const bool fatal = pid > 1 && pid == mt_sys(getpid) && number > 0 && number < NSIG &&
+                       FATAL & BIT(number) && !asks_for_dumps(number) &&
+                       mt_signals_act(number, NULL, &action) == 0 && action.sa_handler == SIG_DFL;
+    const int result = MT_REAL(kill)(pid, number);
+
+    if (fatal && mt_sys(rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof blocked) == 0 &&
+        !(blocked & BIT(number))) {
+        MT_STORE(dying_pid, pid);
+        mt_signals_yield_to_death();
+    }
+    return result;
+}
+
 void mt_signals_before_exec(void)
 {
+    mt_signals_yield_to_death();
     count_exec(1);
 }
 

@@ -17,11 +17,10 @@
 #include <string.h>
 #include <unistd.h>
 
-extern void *__libc_stack_end; /* the loader's: where argc lies, with argv and envp after it */
-
 struct mt_host mt_host;
 
 static bool started;
+static bool awaits_sanitizer;
 
 static struct mt_code_range code_around(const void *address)
 {
@@ -64,6 +63,11 @@ static void survey_host(void)
             mt_foreign_code[foreign++] = code_around(module->l_ld);
 
     mt_real_next("memmove", &mt_reals[MT_REAL_memmove]);
+    /* Its stand-ins for libc, which libunwind calls, crash until it has set itself up. */
+    awaits_sanitizer = is_named(allocator, "lib?san.so*");
+    if (awaits_sanitizer)
+        mt_control_pause();
+
     mt_real_next("_dl_allocate_tls", &function);
     mt_host.loader = code_around(function);
     mt_clock_source = (__typeof__(mt_clock_source))mt_dynamic_find(libc, "clock_gettime");
@@ -96,6 +100,14 @@ void mt_start(void)
         mt_locked(start_locked, NULL);
 }
 
+/* Whether it is a jemalloc that gives 32 bytes for 17, as it does unless it was built otherwise. */
+static bool is_roomy(const struct link_map *allocator)
+{
+    size_t (*size_for)(size_t, int) = (__typeof__(size_for))mt_dynamic_find(allocator, "nallocx");
+
+    return size_for && size_for(17, 0) >= 32;
+}
+
 void mt_install(void)
 {
     static bool installed;
@@ -108,11 +120,30 @@ void mt_install(void)
     mt_exit_install();
     mt_control_resume();
     mt_signals_install();
+    if (!mt_host.allocator || !mt_dynamic_find(mt_host.allocator, "_Znwm"))
+        mt_real_withdraw_operators();
+    if (mt_host.allocator && is_roomy(mt_host.allocator))
+        MT_STORE(mt_heap_blocks.padding, 15);
     mt_record_poll(); /* gives the main thread its state, and with it a signal stack */
+}
+
+/* Otherwise gcc's AddressSanitizer refuses to start behind any preloaded library. */
+MT_EXPORT const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}
+
+/* Runs before a sanitizer's search for leaks, to which this would be a reference. */
+__attribute__((destructor)) static void forget_last_block(void)
+{
+    mt_self.last_block = NULL;
 }
 
 __attribute__((constructor)) static void construct(void)
 {
     mt_install();
+    if (awaits_sanitizer)
+        mt_control_resume();
     mt_environment_install();
 }

@@ -6,6 +6,8 @@
 
 #include <link.h>
 
+extern void *__libc_stack_end; /* the loader's: where argc lies, with argv and envp after it */
+
 /* Written once, by mt_start. */
 struct mt_host {
     struct mt_code_range loader;

@@ -69,7 +69,7 @@ MT_INLINE uint32_t *mt_blocks_common_entry(const struct mt_blocks *blocks, uintp
 
 MT_INLINE bool mt_blocks_fills_32(const struct mt_blocks *blocks, uint64_t size)
 {
-    return size + blocks->padding >= 32;
+    return size + MT_LOAD(blocks->padding) >= 32;
 }
 
 MT_INLINE uint32_t mt_entry_of(uintptr_t address, struct mt_block block)

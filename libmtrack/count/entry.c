@@ -30,20 +30,26 @@ static bool was_abandoned(const void *stack_mark)
            mt_sys(sigaltstack, NULL, &signal_stack) == 0 && !(signal_stack.ss_flags & SS_ONSTACK);
 }
 
+static void forget_abandoned_calls(void)
+{
+    for (struct mt_thread *thread = mt_self.thread; thread; thread = thread->inner)
+        mt_publish_due(thread);
+    mt_self.direct = false;
+    mt_self.detours = 0;
+}
+
 struct mt_thread *mt_enter_slow(const void *stack_mark)
 {
     if (mt_self.inside)
         return NULL;
+    mt_divert(); /* from a stale state */
     if (mt_self.vforked && mt_lock_is_our_process())
         mt_self.vforked = false;
     if (mt_self.vforked && !mt_self.thread)
         return NULL;
     if ((mt_self.direct || mt_self.detours) && mt_self.thread && !mt_self.ended &&
-        was_abandoned(stack_mark)) {
-        mt_self.direct = false;
-        mt_self.detours = 0;
-        mt_publish_due(mt_self.thread);
-    }
+        was_abandoned(stack_mark))
+        forget_abandoned_calls();
 
     const uint32_t nesting = (uint32_t)mt_self.direct + mt_self.detours;
     if (nesting == 0 && mt_self.thread && !mt_self.ended)
@@ -57,6 +63,11 @@ struct mt_thread *mt_enter_slow(const void *stack_mark)
         mt_self.detours--;
         mt_gap(MT_GAP_UNRECORDED_CALL);
         return NULL;
+    }
+    /* A call that is deeper than the abandoned ones shows it by having no signal on its stack. */
+    if (nesting >= 2 && !mt_self.ended && mt_walk_is_plain(&thread->trail, MT_CALLER)) {
+        forget_abandoned_calls();
+        return mt_enter_slow(stack_mark);
     }
     thread->stack_mark = stack_mark;
     thread->scope = thread->outermost->scope;
@@ -130,7 +141,7 @@ void mt_read_clock(struct mt_thread *thread, int64_t budget)
     thread->clock_ms = now;
     thread->granted = (int64_t)MT_MIN(thread->traffic / BUDGET_PART,
                                       (uint64_t)LARGEST_BUDGET / (mt_settings.interval_ms ? 8 : 1));
-    MT_STORE(thread->budget, thread->granted);
+    MT_STORE(thread->budget, thread->stale ? 0 : thread->granted);
     if (now >= MT_LOAD(mt_schedule_next_ms) && !mt_self.vforked)
         mt_schedule_run();
 }

@@ -57,7 +57,7 @@ MT_INLINE struct mt_thread *mt_enter(const void *stack_mark)
 {
     struct mt_thread *thread = mt_self.ready;
 
-    if (mt_unlikely(!thread))
+    if (mt_unlikely(!thread || thread->stale))
         return mt_enter_slow(stack_mark);
     mt_occupy(thread, stack_mark);
     return thread;

@@ -35,21 +35,30 @@ static void count_out(const struct mt_range *range)
     mt_mapped.bytes -= range->end - range->start;
 }
 
-/* For the two splits and the insertion that a change can need. */
+/* Keeps room on both sides, for the two splits and the insertion that a change can need. */
 static bool make_room(void)
 {
-    if (!mt_vector_fit_locked(&storage, MT_PART_MAPPINGS, (count + 3) * sizeof *ranges)) {
+    const size_t before = ranges ? (size_t)(ranges - (struct mt_range *)storage.items) : 0;
+
+    if (before >= 3 && (before + count + 3) * sizeof *ranges <= storage.bytes)
+        return true;
+    if (!mt_vector_fit_locked(&storage, MT_PART_MAPPINGS, (2 * count + 6) * sizeof *ranges)) {
         mt_gap(MT_GAP_UNRECORDED_CALL);
         return false;
     }
-    ranges = storage.items;
+
+    struct mt_range *items = storage.items;
+    ranges = memmove(items + (storage.bytes / sizeof *items - count) / 2, items + before,
+                     count * sizeof *items);
     return true;
 }
 
-/* Makes `old` ranges from `at` into `new` ones. */
+/* Makes `old` ranges from `at` into `new` ones. The shorter side moves: mmap works downwards. */
 static void resize(size_t at, size_t old, size_t new)
 {
-    if (old != new)
+    if (old != new &&at < count / 2)
+        ranges = memmove(ranges + old - new, ranges, at * sizeof *ranges);
+    else if (old != new)
         memmove(ranges + at + new, ranges + at + old, (count - at - old) * sizeof *ranges);
     count += new - old;
 }
@@ -70,6 +79,7 @@ static size_t split(uintptr_t address)
     if (low == count || ranges[low].start >= address)
         return low;
     resize(low, 0, 1);
+    ranges[low] = ranges[low + 1];
     ranges[low].end = ranges[low + 1].start = address;
     return low + 1;
 }

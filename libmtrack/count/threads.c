@@ -10,10 +10,12 @@
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 
 enum {
     SIGNAL_STACK_BYTES = 128 * 1024,
+    MAIN_SIGNAL_STACK_BYTES = 2 << 20,
     FIRST_SHARES_BYTES = 36 * 1024,
     FIRST_NODES_BYTES = 8 * 1024,
     USUALLY_TOUCHED_BYTES = 40 * 1024, /* of a state's mapping */
@@ -144,11 +146,17 @@ static struct mt_thread *reuse_thread(void)
 /* So that a stack overflow can be dumped. The host is not told of it, and may replace it. */
 static void offer_signal_stack(const struct mt_thread *thread)
 {
-    const stack_t ours = { .ss_sp = thread->signal_stack, .ss_size = SIGNAL_STACK_BYTES };
+    stack_t ours = { .ss_sp = thread->signal_stack, .ss_size = SIGNAL_STACK_BYTES };
     stack_t now = { 0 };
 
-    if (mt_sys(sigaltstack, NULL, &now) == 0 && now.ss_flags & SS_DISABLE &&
-        mt_sys(sigaltstack, &ours, NULL) == 0)
+    if (mt_sys(sigaltstack, NULL, &now) != 0 || !(now.ss_flags & SS_DISABLE))
+        return;
+
+    /* The host's handlers with SA_ONSTACK land here too, and most of them on the main thread. */
+    void *roomy = thread->tid == mt_sys(getpid) ? mt_memory_reserve(MAIN_SIGNAL_STACK_BYTES) : NULL;
+    if (roomy && mt_sys(mprotect, roomy, MT_PAGE_BYTES, PROT_NONE) == 0)
+        ours = (stack_t){ .ss_sp = roomy, .ss_size = MAIN_SIGNAL_STACK_BYTES };
+    if (mt_sys(sigaltstack, &ours, NULL) == 0)
         mt_self.signal_stack = ours.ss_sp;
 }
 
@@ -173,6 +181,7 @@ static struct mt_thread *adopt_thread(void)
     for (struct mt_thread *at = thread; at; at = at->inner) {
         mt_readable_adopt(&at->trail.readable);
         at->trail.too_deep = 0;
+        at->stack_mark = NULL;
         at->scope = at->scope_depth = at->leaving = 0;
         at->budget = at->granted = 0;
     }
@@ -261,8 +270,12 @@ void mt_threads_start_locked(void)
 
 void mt_threads_forked_locked(void)
 {
-    const struct mt_thread *before = mt_self.thread;
+    struct mt_thread *before = mt_self.thread;
 
+    if (before) {
+        before->stale = true;
+        before->budget = 0; /* keeps it off the quick path */
+    }
     mt_threads = oldest_ended = NULL;
     newest_ended = &oldest_ended;
     mt_threads_running = mt_threads_most_running = ended_count = 0;

@@ -61,6 +61,8 @@ struct mt_thread {
     uint32_t due_site;       /* with MT_LEAVE_PUBLISH */
     uint32_t due_category;
     bool missed; /* the quick path has just looked in the memo */
+    bool
+        stale; /* the parent's, in a child forked by a signal handler that may return into a call */
     struct mt_tally tally;
     struct mt_memo memo;
 
