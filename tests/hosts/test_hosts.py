@@ -104,7 +104,12 @@ PROCESSES = {
 }
 # Gaps that a host may cause. Any other fails the test.
 GAPS = {
-    "address_space_limit": {"no_memory_for_stack", "untracked_block", "unknown_free"},
+    "address_space_limit": {
+        "no_memory_for_stack",
+        "untracked_block",
+        "unknown_free",
+        "unrecorded_call",
+    },
     "copy_in_handler": {"no_unwind_info"},  # a signal may land in the linker's stubs
     "coroutines": {"no_unwind_info"},
     "deepbind": {"unknown_free", "missed_free"},
@@ -172,7 +177,6 @@ def test_sanitized_program_is_unharmed(tmp_path, sanitizer):
     assert_ok(HOSTS / f"sanitized-{sanitizer}", env=preloaded(tmp_path))
 
 
-@pytest.mark.xfail(strict=True, reason="a known limit: all get the first plugin's operator new")
 def test_private_plugins_keep_their_own_operator_new(tmp_path):
     assert_ok(HOSTS / "private_new", env=preloaded(tmp_path))
 

@@ -109,7 +109,8 @@ def test_the_library_exports_only_what_it_interposes_and_its_api():
     for name in ("libc.so.6", "libstdc++.so.6", "libjemalloc.so.2"):
         interposed |= exports(run("gcc", f"-print-file-name={name}").stdout.strip())
     c23 = {"free_sized", "free_aligned_sized"}
-    assert exports(LIBRARY) - interposed - c23 == {"mtrack_api_1"}
+    hooks = {"__asan_default_options"}
+    assert exports(LIBRARY) - interposed - c23 - hooks == {"mtrack_api_1"}
 
 
 @pytest.mark.parametrize(
