@@ -81,9 +81,9 @@ bool mt_cell_read_locked(uint32_t id, struct mt_dump_row *row)
     const uint32_t peak = MT_LOAD(mt_peak.number);
     const uint64_t calls = MT_ACQUIRE(cell->calls);
     const uint64_t bytes = MT_ACQUIRE(cell->bytes);
-    const uint64_t frees = MT_LOAD(cell->frees) + MT_LOAD(remote->frees);
+    const uint64_t frees = MT_LOAD(cell->frees) + mt_frees_count(&remote->frees);
     const uint64_t held = bytes - MT_LOAD(cell->freed_bytes);
-    const uint64_t freed_by_others = MT_LOAD(remote->freed_bytes);
+    const uint64_t freed_by_others = mt_frees_bytes(&remote->frees);
     const uint64_t at_peak =
         less(MT_LOAD(cell->peak) == peak ? MT_LOAD(cell->at_peak) : held,
              MT_LOAD(remote->peak) == peak ? MT_LOAD(remote->at_peak) : freed_by_others);

@@ -3,13 +3,14 @@
  *
  * - Cells never move or disappear, so the id in a block's record is good until exit.
  * - Only the owner writes a cell. Other threads count their frees beside it, in a `remote`.
- * - Counters only grow: live == bytes - freed_bytes - remote.freed_bytes, read in that order. A
+ * - Counters only grow: live == bytes - freed_bytes - the remote's bytes, read in that order. A
  *   reset therefore writes no counter; it keeps a baseline that readers subtract.
  */
 #ifndef MT_COUNT_CELLS_H
 #define MT_COUNT_CELLS_H
 
 #include "libmtrack/count/blocks.h"
+#include "libmtrack/count/frees.h"
 #include "libmtrack/dump/format.h"
 
 struct mt_thread;
@@ -48,8 +49,7 @@ struct mt_extra {
 
 /* Any thread adds. The gauges are repeated so that it need not touch the owner's cache line. */
 struct mt_remote {
-    uint64_t frees;
-    uint64_t freed_bytes;
+    struct mt_frees frees;
     uint64_t at_peak;
     uint32_t peak;
     uint32_t gauges; /* site * MT_GAUGE_NO_SITE + category; 0 until first used */

@@ -45,25 +45,26 @@ static uint32_t shared_site(struct mt_thread *thread, uint32_t site, int64_t cha
 }
 
 /* Counts a free beside another thread's cell. Returns the cell's gauges, as in mt_remote. */
-static uint32_t count_remote_free(uint32_t id, struct mt_weight weight)
+MT_INLINE uint32_t count_remote_free(const struct mt_thread *thread, uint32_t id,
+                                     struct mt_weight weight)
 {
     struct mt_remote *remote = mt_cell_remote(id);
     const uint32_t peak = MT_LOAD(mt_peak.number);
     uint32_t gauges = remote ? MT_LOAD(remote->gauges) : 0;
 
-    if (mt_unlikely(!gauges))
+    if (mt_unlikely(!gauges)) {
         gauges = mt_cell(id)->site * MT_GAUGE_NO_SITE + mt_cell_category(mt_cell(id));
-    if (mt_unlikely(!remote))
-        return gauges;
-    MT_STORE(remote->gauges, gauges);
+        if (!remote)
+            return gauges;
+        MT_STORE(remote->gauges, gauges);
+    }
     if (MT_LOAD(remote->peak) != peak) {
-        const uint64_t freed = MT_LOAD(remote->freed_bytes);
+        const uint64_t freed = mt_frees_bytes(&remote->frees);
 
         if (MT_SWAP(remote->peak, peak) != peak)
             MT_STORE(remote->at_peak, freed);
     }
-    MT_ADD_SHARED(remote->frees, weight.count);
-    MT_ADD_SHARED(remote->freed_bytes, weight.bytes);
+    mt_frees_add(&remote->frees, thread, weight.count, weight.bytes);
     return gauges;
 }
 
@@ -77,11 +78,10 @@ MT_APART static void count_any_free(struct mt_thread *thread, struct mt_block bl
     const struct mt_weight change = { weight.count * (uint64_t)sign,
                                       weight.bytes * (uint64_t)sign };
     struct mt_thread *owner = mt_cell_owner(block.cell);
-    const uint32_t gauges = count_remote_free(block.cell, change);
+    const uint32_t gauges = count_remote_free(thread, block.cell, change);
     const uint32_t site = shared_site(thread, gauges / MT_GAUGE_NO_SITE, -(int64_t)change.bytes);
 
-    MT_ADD_SHARED(owner->remote_frees, change.count);
-    MT_ADD_SHARED(owner->remote_freed_bytes, change.bytes);
+    mt_frees_add(&owner->remote_frees, thread, change.count, change.bytes);
     mt_publish_due(thread);
     if (sign > 0)
         mt_update_lower(thread, site, gauges % MT_GAUGE_NO_SITE, (int64_t)weight.bytes);
@@ -319,7 +319,7 @@ void mt_record_failure(const struct mt_caller *caller, enum mt_failure cause)
 static void count_pool_free(struct mt_block block)
 {
     if (block.cell >= mt_first_cell)
-        count_remote_free(block.cell, (struct mt_weight){ 1, block.size });
+        count_remote_free(NULL, block.cell, (struct mt_weight){ 1, block.size });
 }
 
 void mt_record_pool_alloc(const struct mt_caller *caller, const void *address, uint64_t size)

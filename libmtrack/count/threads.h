@@ -76,9 +76,8 @@ struct mt_thread {
     uint32_t scope_depth;
     uint16_t scopes[MT_SCOPE_LIMIT];
 
-    /* Other threads add to these. */
-    _Alignas(MT_CACHE_LINE) uint64_t remote_frees;
-    uint64_t remote_freed_bytes;
+    /* Other threads add to this. */
+    _Alignas(MT_CACHE_LINE) struct mt_frees remote_frees;
 
     /* Under the lock. */
     _Alignas(MT_CACHE_LINE) struct mt_thread *next;

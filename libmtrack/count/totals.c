@@ -27,12 +27,13 @@ static void add_state(struct mt_totals *totals, const struct mt_thread *state)
         totals->time_ns[kind] += MT_LOAD(tally->time_ns[kind]);
     }
     const uint64_t bytes = MT_ACQUIRE(tally->bytes[MT_KIND_HEAP]);
-    const uint64_t frees = MT_LOAD(tally->frees) + MT_LOAD(state->remote_frees);
+    const uint64_t frees = MT_LOAD(tally->frees) + mt_frees_count(&state->remote_frees);
     totals->bytes[MT_KIND_HEAP] += bytes;
     totals->bytes[MT_KIND_COPY] += MT_LOAD(tally->bytes[MT_KIND_COPY]);
     totals->frees += frees;
     totals->live_blocks += calls[MT_KIND_HEAP] - frees;
-    totals->live_bytes += bytes - MT_LOAD(tally->freed_bytes) - MT_LOAD(state->remote_freed_bytes);
+    totals->live_bytes +=
+        bytes - MT_LOAD(tally->freed_bytes) - mt_frees_bytes(&state->remote_frees);
 }
 
 /* Adds or subtracts the cumulative figures. */
@@ -70,7 +71,7 @@ bool mt_totals_has_live_blocks(const struct mt_thread *thread)
 
     for (const struct mt_thread *state = thread; state; state = state->inner)
         live += state->tally.bytes[MT_KIND_HEAP] - state->tally.freed_bytes -
-                MT_LOAD(state->remote_freed_bytes);
+                mt_frees_bytes(&state->remote_frees);
     return live != 0;
 }
 
