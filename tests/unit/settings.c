@@ -91,12 +91,14 @@ TEST(a_bad_value_gets_one_line_and_the_default)
     };
 
     for (size_t i = 0; i < MT_LENGTH(BAD); i++) {
-        struct mt_settings settings = with(BAD[i]);
+        const struct mt_settings settings = with(BAD[i]);
 
         ck_assert_msg(strstr(said, BAD[i]) == said + strlen("mtrack: "), "%s: %s", BAD[i], said);
         ck_assert_str_eq(strchr(said, '\n'), "\n");
-        settings.folder = mt_settings.folder;
-        ck_assert_mem_eq(&settings, &mt_settings, sizeof settings);
+#define KEPT(field) (settings.field == mt_settings.field)
+        ck_assert(KEPT(sample_below) && KEPT(depth) && KEPT(copies) && KEPT(timing) &&
+                  KEPT(tick_ms) && KEPT(interval_ms) && KEPT(max_memory) && KEPT(signal) &&
+                  KEPT(seed) && KEPT(categories));
     }
 }
 
