@@ -89,11 +89,12 @@ static void expect_stack(const struct mt_dump *dump, const struct mt_dump_row *r
     EXPECT(!shown || (frame == end && node->cut == MT_CUT_NONE));
 }
 
+/* Volatile counters keep the compiler from copying the call, which would make a second stack. */
 SITE static void walk_every_path(uint32_t rounds, uint32_t repeats)
 {
     uint64_t random = 5;
 
-    for (uint32_t round = 0; round < rounds; round++) {
+    for (volatile uint32_t round = 0; round < rounds; round++) {
         size = 1 + (round < PATHS ? round : draw(&random, PATHS));
         for (volatile uint32_t i = 0; i < repeats; i++)
             descend(size - 1, 4);
