@@ -89,22 +89,27 @@ static void expect_stack(const struct mt_dump *dump, const struct mt_dump_row *r
     EXPECT(!shown || (frame == end && node->cut == MT_CUT_NONE));
 }
 
-/* Volatile counters keep the compiler from copying the call, which would make a second stack. */
-SITE static void walk_every_path(uint32_t rounds, uint32_t repeats)
+/* Each path in turn, then any, 40 times in a row. */
+SITE static uint32_t choose_path(uint32_t call)
 {
-    uint64_t random = 5;
+    static uint64_t random;
 
-    for (volatile uint32_t round = 0; round < rounds; round++) {
-        size = 1 + (round < PATHS ? round : draw(&random, PATHS));
-        for (volatile uint32_t i = 0; i < repeats; i++)
-            descend(size - 1, 4);
-    }
+    if (call % 40 == 0)
+        size = 1 + (call / 40 < PATHS ? call / 40 : draw(&random, PATHS));
+    return size - 1;
+}
+
+/* A loop with a branch in it might be compiled to two calls, and so to two stacks. */
+SITE static void walk_every_path(uint32_t calls)
+{
+    for (uint32_t call = 0; call < calls; call++)
+        descend(choose_path(call), 4);
 }
 
 TEST(every_stack_equals_backtraces_in_any_order_of_calls)
 {
     start();
-    walk_every_path(2000, 40);
+    walk_every_path(80000);
 
     const struct mt_dump *dump = snapshot();
     EQUAL(dump->rows_count, PATHS);
@@ -116,7 +121,7 @@ TEST(every_stack_equals_backtraces_in_any_order_of_calls)
 TEST(a_depth_limit_keeps_the_innermost_frames)
 {
     START("MTRACK_DEPTH=9");
-    walk_every_path(500, 40);
+    walk_every_path(20000);
 
     const struct mt_dump *dump = snapshot();
     EQUAL(dump->rows_count, PATHS);
