@@ -70,8 +70,10 @@ MT_INLINE uint8_t *put_numbers(uint8_t *out, const uint64_t *numbers, uint32_t c
     for (uint32_t i = 0; i < count; i++)
         present |= (uint64_t)(numbers[i] != 0) << i;
     out = put_varint(out, present);
-    for (; present; present &= present - 1)
-        out = put_varint(out, numbers[__builtin_ctzll(present)]);
+#pragma GCC unroll 32
+    for (uint32_t i = 0; i < count; i++)
+        if (numbers[i])
+            out = put_varint(out, numbers[i]);
     return out;
 }
 

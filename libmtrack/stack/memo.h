@@ -33,7 +33,6 @@ struct mt_memo {
     struct mt_vector storage; /* the buckets, then the entries; emptied when full */
     size_t used;
     uint64_t generation;
-    uint32_t misses;
     uint32_t recent[MT_MEMO_RECENT]; /* answers that a walk had to find */
 };
 
@@ -56,7 +55,7 @@ MT_INLINE bool mt_memo_wants(struct mt_memo *memo, uint32_t answer_id)
     const bool returned = *recent == answer_id;
 
     *recent = answer_id;
-    return returned && ++memo->misses % 8 == 0;
+    return returned;
 }
 
 MT_INLINE struct mt_memo_entry **mt_memo_bucket(const struct mt_memo *memo,

@@ -1,11 +1,14 @@
 #include "libmtrack/stack/walk.h"
 
 #include "libmtrack/settings.h"
-#include "libmtrack/stack/frames.h"
+
+#include <string.h>
 
 enum {
     CHECKS_PER_FRAME = 3,
     FOUNDATION = 2,
+    NEAR_RULES = 2048,
+    FIRST_NEAR_RULES = 128, /* small threads and processes touch one page */
     /*
      * A stack cut at the depth limit shares no root with its neighbours, so each costs a whole walk
      * and a whole branch. At the usual depth it is far cheaper to keep more and show less.
@@ -36,7 +39,8 @@ static uint32_t frame_limit(void)
 
 size_t mt_trail_bytes(void)
 {
-    return (frame_limit() + 1) * (sizeof(struct mt_step) + sizeof(struct mt_visit) +
+    return NEAR_RULES * sizeof(struct mt_cached_rule) +
+           (frame_limit() + 1) * (sizeof(struct mt_step) + sizeof(struct mt_visit) +
                                   CHECKS_PER_FRAME * sizeof(struct mt_check));
 }
 
@@ -44,7 +48,8 @@ void mt_trail_start(struct mt_trail *trail, void *storage)
 {
     *trail = (struct mt_trail){ .limit = frame_limit(), .steps = storage };
     trail->visits = (void *)(trail->steps + trail->limit + 1);
-    trail->checks = (void *)(trail->visits + trail->limit + 1);
+    trail->near = (void *)(trail->visits + trail->limit + 1);
+    trail->checks = (void *)(trail->near + NEAR_RULES);
 }
 
 MT_INLINE const uintptr_t *slot_at(uintptr_t base, int64_t offset)
@@ -111,6 +116,39 @@ MT_INLINE uint32_t first_failure(const struct mt_check *checks, uint32_t count)
     return count;
 }
 
+MT_INLINE union mt_rule rule_at(struct mt_trail *trail, uintptr_t pc)
+{
+    struct mt_cached_rule *near = &trail->near[mt_hash(pc) >> 32 & trail->near_mask];
+
+    if (mt_likely(near->pc == pc))
+        return (union mt_rule){ .word = near->word };
+
+    const union mt_rule rule = mt_frames_rule(pc);
+    near->pc = 0;
+    mt_signal_fence();
+    near->word = rule.word;
+    mt_signal_fence();
+    near->pc = rule.frame ? pc : 0;
+    return rule;
+}
+
+MT_SLOW static void renew(struct mt_trail *trail, uint64_t generation)
+{
+    trail->frames = 0;
+    memset(trail->near, 0, (trail->near_mask + 1) * sizeof *trail->near);
+    trail->generation = generation;
+}
+
+MT_INLINE void begin_walk(struct mt_trail *trail, const struct mt_caller *caller)
+{
+    const uint64_t generation = MT_LOAD(mt_frames_generation);
+
+    if (mt_unlikely(trail->generation != generation))
+        renew(trail, generation);
+    trail->steps[0].sp = UINTPTR_MAX;
+    mt_readable_start(&trail->readable, caller);
+}
+
 MT_INLINE struct ending climb(struct mt_trail *trail, const struct mt_caller *caller,
                               uint32_t limit)
 {
@@ -126,7 +164,7 @@ MT_INLINE struct ending climb(struct mt_trail *trail, const struct mt_caller *ca
         visit->sp = at.sp;
         visit->pc = at.pc;
         visit->fp = at.fp;
-        visit->rule = mt_frames_rule(at.pc);
+        visit->rule = rule_at(trail, at.pc);
         if (mt_unlikely(!visit->rule.frame))
             return (struct ending){ visits, 0, (enum mt_cut)visit->rule.offset };
         visits++;
@@ -240,14 +278,10 @@ MT_APART static bool may_have_overrun(const struct mt_trail *trail, uint32_t vis
 struct mt_stack mt_walk(struct mt_trail *trail, struct mt_tree *tree,
                         const struct mt_caller *caller)
 {
-    const uint64_t generation = MT_LOAD(mt_frames_generation);
     struct ending ending = { .cut = MT_CUT_DEPTH };
 
-    if (mt_unlikely(trail->generation != generation))
-        trail->frames = 0;
-    trail->generation = generation;
-    trail->steps[0].sp = UINTPTR_MAX;
-    mt_readable_start(&trail->readable, caller);
+    begin_walk(trail, caller);
+    trail->near_mask = tree->count < NEAR_RULES ? FIRST_NEAR_RULES - 1 : NEAR_RULES - 1;
     if (mt_likely((uintptr_t)caller > trail->too_deep))
         ending = climb(trail, caller, trail->limit);
     if (mt_unlikely(ending.cut == MT_CUT_DEPTH || ending.kept + ending.visits > trail->limit))
@@ -280,8 +314,7 @@ struct mt_stack mt_walk(struct mt_trail *trail, struct mt_tree *tree,
 
 bool mt_walk_is_plain(struct mt_trail *trail, const struct mt_caller *caller)
 {
-    trail->steps[0].sp = UINTPTR_MAX;
-    mt_readable_start(&trail->readable, caller);
+    begin_walk(trail, caller);
 
     const struct ending ending = climb_alone(trail, caller, trail->limit);
     for (uint32_t i = 0; i < ending.visits; i++)

@@ -10,8 +10,8 @@
 #define MT_STACK_WALK_H
 
 #include "libmtrack/arch/arch.h"
+#include "libmtrack/stack/frames.h"
 #include "libmtrack/stack/readable.h"
-#include "libmtrack/stack/rule.h"
 #include "libmtrack/stack/tree.h"
 
 /* A frame of the last stack. */
@@ -39,9 +39,12 @@ struct mt_trail {
     struct mt_step *steps;   /* the root, then frames from the outermost */
     struct mt_check *checks; /* outermost first */
     struct mt_visit *visits; /* innermost first */
-    uint32_t limit;          /* frames that fit */
-    uint32_t frames;         /* that a walk may meet */
-    uint32_t founded;        /* outermost checks that the others imply */
+    struct mt_cached_rule
+        *near; /* the rules in use, dense enough to stay in the processor's cache */
+    uint64_t near_mask;
+    uint32_t limit;   /* frames that fit */
+    uint32_t frames;  /* that a walk may meet */
+    uint32_t founded; /* outermost checks that the others imply */
     uint64_t generation;
     uintptr_t too_deep; /* a stack pointer at which the stack did not fit */
     struct mt_readable readable;
