@@ -50,7 +50,9 @@ def test_the_parts_of_rss_add_up(tmp_path, allocator):
 def test_jemallocs_statistics_show_the_free_memory_that_it_keeps(tmp_path):
     options = {"allocator": "jemalloc", "MALLOC_CONF": "dirty_decay_ms:-1"}
     parts = parts_of(play(tmp_path, "heap", "resident", 24, **options))
-    assert 22 * MIB < parts["allocator_free"] < 30 * MIB
+    # jemalloc counts metadata that it has not touched, in steps of 2 MiB, and that comes first.
+    assert 16 * MIB < parts["allocator_free"] < 30 * MIB
+    assert parts["allocator_free"] + parts["allocator_overhead"] >= 24 * MIB
 
 
 def test_memory_outside_the_heap_gets_advice(tmp_path):
