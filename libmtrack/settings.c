@@ -78,8 +78,11 @@ static bool parse_size(const char *text, uint64_t *value)
 static bool parse_seconds(const char *text, uint64_t *value)
 {
     *value = 0;
-    return is_word(text, "off") ||
-           (parse_thousandths(&text, value) && (!*text || is_word(text, "s")));
+    if (is_word(text, "off"))
+        return true;
+
+    const bool is_zero = !strpbrk(text, "123456789"); /* less than a millisecond is not "off" */
+    return parse_thousandths(&text, value) && (!*text || is_word(text, "s")) && (*value || is_zero);
 }
 
 /* Not the signals that report a fault, stop the process, or belong to libc or `mtrack dump`. */
@@ -129,13 +132,13 @@ static const struct number_setting {
     { "MTRACK_COPIES", &mt_settings.copies, parse_whole, 0, 1, "0 or 1" },
     { "MTRACK_TIMING", &mt_settings.timing, parse_whole, 0, 1, "0 or 1" },
     { "MTRACK_SAMPLE", &mt_settings.sample_below, parse_size, 1, 1 << 30, "a size from 1 to 1G" },
-    { "MTRACK_SEED", &mt_settings.seed, parse_whole, 0, UINT64_MAX, "a whole number" },
-    { "MTRACK_RUN", &mt_settings.run, parse_whole, 0, UINT64_MAX, "a whole number" },
+    { "MTRACK_SEED", &mt_settings.seed, parse_whole, 0, INT64_MAX, "a whole number below 2^63" },
+    { "MTRACK_RUN", &mt_settings.run, parse_whole, 0, INT64_MAX, "a whole number below 2^63" },
     { "MTRACK_DEPTH", &mt_settings.depth, parse_whole, 1, 4096, "a number from 1 to 4096" },
     { "MTRACK_TICK_MS", &mt_settings.tick_ms, parse_whole, 1, DAY_MS,
       "milliseconds from 1 to 86400000" },
     { "MTRACK_INTERVAL", &mt_settings.interval_ms, parse_seconds, 0, 366ULL * DAY_MS,
-      "seconds, up to a year" },
+      "seconds, from 0.001 to a year" },
     { "MTRACK_MAX_MEMORY", &mt_settings.max_memory, parse_size, 1 << 20, 64ULL << 30,
       "a size from 1M to 64G" },
 };

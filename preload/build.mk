@@ -8,7 +8,8 @@ LIBRARY_SOURCES := $(CORE_SOURCES) $(wildcard preload/*.c)
 # pass through wrappers, and walks start in them, so they need unwind tables. Vector loads of
 # fields that were just stored one by one would stall.
 GUEST_FLAGS := -fPIC -fvisibility=hidden -fno-plt -fno-lto -U_FORTIFY_SOURCE -fno-stack-protector \
-	-fasynchronous-unwind-tables -foptimize-sibling-calls -fno-tree-vectorize -fno-tree-slp-vectorize
+	-fasynchronous-unwind-tables -fexceptions -foptimize-sibling-calls \
+	-fno-tree-vectorize -fno-tree-slp-vectorize
 # libgcc_s stands before libunwind so that its _Unwind_* functions win: libunwind's skip destructors.
 # -z now keeps the lazy binder, with its lock and its large frame, out of the host's calls.
 LIBRARY_LINK = $(CC) $(CFLAGS) $(LDFLAGS) -fno-lto -shared -Wl,-soname,libmtrack.so \

@@ -16,8 +16,6 @@ char *__stpcpy_chk(char *to, const char *from, size_t room);
 char *__strncpy_chk(char *to, const char *from, size_t size, size_t room);
 char *__strcat_chk(char *to, const char *from, size_t room);
 char *__strncat_chk(char *to, const char *from, size_t limit, size_t room);
-char *__strdup(const char *from);
-char *__strndup(const char *from, size_t limit);
 
 MT_APART static void record(const struct mt_caller *caller, size_t size, uint64_t began)
 {
@@ -58,7 +56,7 @@ MT_EXPORT void *memcpy(void *to, const void *from, size_t size)
     return to;
 }
 
-MT_EXPORT void *memmove(void *to, const void *from, size_t size) __attribute__((alias("memcpy")));
+MT_EXPORT void *memmove(void *to, const void *from, size_t size) MT_ALIAS(memcpy);
 
 MT_EXPORT void *mempcpy(void *to, const void *from, size_t size)
 {
@@ -128,15 +126,8 @@ MT_EXPORT char *strndup(const char *from, size_t limit)
 }
 
 /* Old headers turn the two into these. */
-MT_EXPORT char *__strdup(const char *from)
-{
-    return duplicated(MT_CALLER, MT_REAL(strdup)(from));
-}
-
-MT_EXPORT char *__strndup(const char *from, size_t limit)
-{
-    return duplicated(MT_CALLER, MT_REAL(strndup)(from, limit));
-}
+MT_EXPORT char *__strdup(const char *from) MT_ALIAS(strdup);
+MT_EXPORT char *__strndup(const char *from, size_t limit) MT_ALIAS(strndup);
 
 MT_EXPORT void *__memcpy_chk(void *to, const void *from, size_t size, size_t room)
 {

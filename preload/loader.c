@@ -1,7 +1,7 @@
 /* Calls that concern the modules in the process: the loader's unloads, and libunwind's start. */
 #include "preload/loader.h"
 
-#include "libmtrack/count/attribute.h"
+#include "libmtrack/stack/frames.h"
 #include "preload/real.h"
 #include "preload/start.h"
 
@@ -12,7 +12,7 @@
 
 void mt_loader_freed(const void *block)
 {
-    mt_attribute_note_unload(block);
+    mt_frames_note_unload(block);
     mt_real_note_unload(block);
 }
 

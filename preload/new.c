@@ -15,6 +15,28 @@ MT_INLINE bool is_allocators(const void *function)
     return mt_code_holds(mt_host.allocator_code, (uintptr_t)function);
 }
 
+/* Over glibc a failure shows in the malloc beneath. An allocator's own new just throws. */
+struct attempt {
+    const struct mt_caller *caller; /* NULL once it has returned */
+    size_t size;
+};
+
+MT_INLINE void count_if_thrown(const struct attempt *attempt)
+{
+    if (attempt->caller)
+        mt_heap_allocated(attempt->caller, NULL, attempt->size, 0);
+}
+
+MT_INLINE void *try_new(const struct mt_caller *caller, new_function *real, size_t size,
+                        uintptr_t second, uintptr_t third)
+{
+    __attribute__((cleanup(count_if_thrown))) struct attempt attempt = { caller, size };
+    void *block = real(size, second, third);
+
+    attempt.caller = NULL;
+    return block;
+}
+
 #define NEW(name)                                                                                  \
     new_function name;                                                                             \
     MT_EXPORT void *name(size_t size, uintptr_t second, uintptr_t third)                           \
@@ -23,7 +45,7 @@ MT_INLINE bool is_allocators(const void *function)
                                                                                                    \
         if (!is_allocators((const void *)real))                                                    \
             return real(size, second, third);                                                      \
-        MT_HEAP_ALLOCATE(size, real(size, second, third));                                         \
+        MT_HEAP_ALLOCATE(size, try_new(MT_CALLER, real, size, second, third));                     \
     }
 
 #define DELETE(name)                                                                               \

@@ -46,6 +46,13 @@ enum mt_real {
 
 extern void *mt_reals[MT_REAL_COUNT] MT_HIDDEN;
 
+/* A second name for a wrapper. gcc wants it to have the first one's attributes. */
+#if __has_attribute(copy)
+#define MT_ALIAS(name) __attribute__((alias(#name), copy(name)))
+#else
+#define MT_ALIAS(name) __attribute__((alias(#name)))
+#endif
+
 /* NULL if no module defines it. */
 MT_SLOW void *mt_real_find(enum mt_real id);
 

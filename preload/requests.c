@@ -63,15 +63,10 @@ static void answer_locked(void *token)
     const int error = mt_schedule_dump_locked(&ASKED);
     struct sockaddr_un asker = { .sun_family = AF_UNIX };
     char name[64];
-    char answer[MT_PATH_BYTES];
+    const char *answer = error == ESRCH
+                             ? "the process is ending, or shares its memory with its parent"
+                             : mt_file_outcome_locked();
 
-    if (error == ESRCH)
-        mt_join(answer, "the process is ending, or was not started by fork or exec");
-    else if (error)
-        mt_join(answer, "cannot write a dump in ", mt_settings.folder, ": ",
-                strerrordesc_np(error));
-    else
-        mt_join(answer, mt_file_last_path_locked());
     mt_join(name, MT_REQUEST_SOCKET, mt_digits(*(const uint32_t *)token).text);
     memcpy(asker.sun_path + 1, name, strlen(name));
 

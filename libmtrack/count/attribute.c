@@ -2,7 +2,6 @@
 
 #include "libmtrack/base/lock.h"
 #include "libmtrack/count/sites.h"
-#include "libmtrack/stack/frames.h"
 
 /* Outside a scope, the category follows from the stack and is no part of the key. */
 MT_INLINE bool has_context(uint32_t id, uint32_t context)
@@ -31,7 +30,7 @@ MT_APART static uint32_t add_cell(struct mt_thread *thread, const struct mt_stac
     if (!thread->next_cell || !mt_tree_make_room(&thread->tree))
         return 0;
 
-    const bool heap = (context >> MT_CONTEXT_KIND_SHIFT & 7) == MT_KIND_HEAP;
+    const bool heap = mt_context_kind(context) == MT_KIND_HEAP;
     const struct mt_site site = mt_sites_choose(&thread->tree, stack, heap);
     const size_t shares = (site.gauge + 1UL) * sizeof(struct mt_share);
     const uint32_t id = thread->next_cell++;
@@ -81,18 +80,4 @@ struct mt_target mt_attribute(struct mt_thread *thread, const struct mt_caller *
     const uint32_t id = entry ? entry->answer_id : walk_to_cell(thread, caller, context);
     mt_attribute_check(thread, caller, mt_cell(id));
     return (struct mt_target){ mt_cell(id), id };
-}
-
-static void unload_locked(void *block)
-{
-    if (!mt_frames_unload_locked(block))
-        return;
-    for (struct mt_thread *thread = mt_threads; thread; thread = thread->next)
-        mt_memo_void(&thread->memo);
-}
-
-void mt_attribute_note_unload(const void *block)
-{
-    if ((!block || mt_modules_is_link_map(block)) && !mt_locked(unload_locked, (void *)block))
-        mt_frames_forget_addresses();
 }

@@ -12,9 +12,6 @@ struct mt_target {
 struct mt_target mt_attribute(struct mt_thread *thread, const struct mt_caller *caller,
                               uint32_t context);
 
-/* Call when the loader frees `block`, or with NULL after a dlclose. */
-MT_SLOW void mt_attribute_note_unload(const void *block);
-
 #ifdef MT_CHECKING /* tests/checking/ compares the cell's stack with libunwind's own walk */
 void mt_attribute_check(const struct mt_thread *thread, const struct mt_caller *caller,
                         const struct mt_cell *cell);

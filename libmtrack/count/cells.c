@@ -76,7 +76,7 @@ bool mt_cell_read_locked(uint32_t id, struct mt_dump_row *row)
     const struct mt_extra *extra = chunk->extras ? &chunk->extras[at] : &NO_EXTRA;
     const struct mt_remote *remote = chunk->remotes ? &chunk->remotes[at] : &NO_REMOTE;
     const struct mt_baseline *base = chunk->baselines ? &chunk->baselines[at] : &NO_BASELINE;
-    const enum mt_kind kind = cell->context >> MT_CONTEXT_KIND_SHIFT & 7;
+    const enum mt_kind kind = mt_context_kind(cell->context);
     const bool holds = kind != MT_KIND_COPY && kind != MT_KIND_FAILURE;
     const uint32_t peak = MT_LOAD(mt_peak.number);
     const uint64_t calls = MT_ACQUIRE(cell->calls);

@@ -95,6 +95,11 @@ MT_INLINE uint32_t mt_context(enum mt_kind kind, uint32_t detail)
     return detail << MT_CONTEXT_DETAIL_SHIFT | (uint32_t)kind << MT_CONTEXT_KIND_SHIFT;
 }
 
+MT_INLINE enum mt_kind mt_context_kind(uint32_t context)
+{
+    return context >> MT_CONTEXT_KIND_SHIFT & 7;
+}
+
 MT_INLINE uint16_t mt_cell_category(const struct mt_cell *cell)
 {
     return (uint16_t)cell->context;

@@ -20,7 +20,7 @@ enum {
     MT_PENDING_LIMIT = 48 * 1024, /* the rest of the slack is for marking peaks in steps */
     MT_GAUGE_PROCESS = 0,         /* a category's gauge is its id */
     MT_GAUGE_NO_SITE = 1024,
-    MT_GAUGE_LIMIT = 1 << 18,
+    MT_GAUGE_LIMIT = 1 << 17,
 };
 
 /* Written by its thread, except that the lock's holder may zero the last two. */

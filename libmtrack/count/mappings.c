@@ -84,81 +84,66 @@ static size_t split(uintptr_t address)
     return low + 1;
 }
 
-/* Joins like neighbours among the ranges from `first` to `end` and the two beside them. */
-static void join(size_t first, size_t end)
+static bool continues(const struct mt_range *range, const struct mt_range *next)
+{
+    return range->end == next->start && range->pages == next->pages && range->cell == next->cell &&
+           range->leaving == next->leaving;
+}
+
+/* Joins like neighbours and drops what is gone, from the range before `first` to that at `end`. */
+static void tidy(size_t first, size_t end)
 {
     size_t kept = first - (first > 0);
 
     end += end < count;
-    for (size_t at = kept + 1; at < end; at++) {
-        if (ranges[kept].end == ranges[at].start && ranges[kept].pages == ranges[at].pages &&
-            ranges[kept].cell == ranges[at].cell)
-            ranges[kept].end = ranges[at].end;
-        else
-            ranges[++kept] = ranges[at];
+    for (size_t at = kept; at < end; at++) {
+        if (kept > 0 && continues(&ranges[kept - 1], &ranges[at]))
+            ranges[kept - 1].end = ranges[at].end;
+        else if (ranges[at].pages != MT_PAGES_OTHER)
+            ranges[kept++] = ranges[at];
     }
-    if (kept + 1 < end)
-        resize(kept + 1, end - kept - 1, 0);
+    resize(kept, end - kept, 0);
 }
 
-struct mt_range mt_mappings_set_locked(struct mt_range range)
+/* Returns whether it was not so already. */
+static bool turn(struct mt_range *range, enum mt_pages pages, uint32_t cell)
 {
-    struct mt_range before = { range.start, range.end, 0, MT_PAGES_OTHER };
+    if (range->pages == pages)
+        return false;
+    count_out(range);
+    range->pages = pages;
+    range->cell = cell;
+    count_in(range);
+    return true;
+}
 
-    if (range.start >= range.end || !make_room())
-        return before;
+enum mt_pages mt_mappings_change_locked(enum mt_map_change change, struct mt_range range)
+{
+    if (range.start >= range.end || (!count && change != MT_MAP_SET) || !make_room())
+        return MT_PAGES_OTHER;
 
     const size_t first = split(range.start);
-    const size_t end = split(range.end);
-    const size_t added = range.pages != MT_PAGES_OTHER;
-    if (first < end && ranges[first].start == range.start) {
-        before.cell = ranges[first].cell;
-        before.pages = ranges[first].pages;
+    size_t end = split(range.end);
+    const enum mt_pages before =
+        first < end && ranges[first].start == range.start ? ranges[first].pages : MT_PAGES_OTHER;
+    bool made = change == MT_MAP_SET;
+
+    for (struct mt_range *at = ranges + first; at < ranges + end; at++) {
+        if (change == MT_MAP_PROTECT)
+            made |= turn(at, range.pages, range.cell);
+        else if (change == MT_MAP_SET || (change == MT_MAP_LEFT && at->leaving))
+            turn(at, MT_PAGES_OTHER, 0);
+        else
+            at->leaving = change == MT_MAP_LEAVE;
     }
-    for (size_t at = first; at < end; at++)
-        count_out(&ranges[at]);
-    resize(first, end - first, added);
-    if (added)
+    if (change == MT_MAP_SET) {
+        resize(first, end - first, 1);
         ranges[first] = range;
-    join(first, first + added);
-    count_in(&range);
-    if (is_counted(&range))
+        end = first + 1;
+        count_in(&range);
+    }
+    tidy(first, end);
+    if (made && is_counted(&range))
         mt_cell(range.cell)->calls++;
     return before;
-}
-
-void mt_mappings_restore_locked(struct mt_range range)
-{
-    mt_mappings_set_locked(range);
-    if (is_counted(&range)) {
-        struct mt_cell *cell = mt_cell(range.cell);
-        const uint64_t bytes = MT_MIN(range.end - range.start, cell->freed_bytes);
-
-        cell->calls--;
-        cell->bytes -= bytes;
-        cell->freed_bytes -= bytes;
-    }
-}
-
-void mt_mappings_protect_locked(struct mt_range range)
-{
-    bool changed = false;
-
-    if (range.start >= range.end || !count || !make_room())
-        return;
-
-    const size_t first = split(range.start);
-    const size_t end = split(range.end);
-    for (size_t at = first; at < end; at++) {
-        if (ranges[at].pages == range.pages)
-            continue;
-        count_out(&ranges[at]);
-        ranges[at].pages = range.pages;
-        ranges[at].cell = range.cell;
-        count_in(&ranges[at]);
-        changed = true;
-    }
-    join(first, end);
-    if (changed && is_counted(&range))
-        mt_cell(range.cell)->calls++;
 }

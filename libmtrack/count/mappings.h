@@ -18,6 +18,7 @@ struct mt_range {
     uintptr_t end;
     uint32_t cell; /* of the call that made it writable */
     enum mt_pages pages;
+    bool leaving; /* a call that may unmap it is under way */
 };
 
 struct mt_mapped {
@@ -28,13 +29,15 @@ struct mt_mapped {
 
 extern struct mt_mapped mt_mapped;
 
-/* Replaces whatever was there. Returns what was at its start. */
-struct mt_range mt_mappings_set_locked(struct mt_range range);
+enum mt_map_change {
+    MT_MAP_SET,     /* replaces whatever was there */
+    MT_MAP_PROTECT, /* changes the anonymous pages, and leaves the others */
+    MT_MAP_LEAVE,   /* before an unmap: once it is done, another thread may have the pages again */
+    MT_MAP_LEFT,    /* after it: drops what is still marked as leaving */
+    MT_MAP_STAYED,  /* after it has failed */
+};
 
-/* Changes the anonymous pages within the range, and leaves the others. */
-void mt_mappings_protect_locked(struct mt_range range);
-
-/* Takes back a call that mt_mappings_set_locked counted. */
-void mt_mappings_restore_locked(struct mt_range range);
+/* Returns what the pages at the range's start were. */
+enum mt_pages mt_mappings_change_locked(enum mt_map_change change, struct mt_range range);
 
 #endif

@@ -330,7 +330,7 @@ void mt_record_pool_alloc(const struct mt_caller *caller, const void *address, u
 
     if (!block.cell)
         return;
-    /* A pool that is emptied at once hands its addresses out again, which ends their old blocks. */
+    /* An address that is handed out again ends its old block, in whichever tier that is. */
     count_pool_free(mt_blocks_take(&pool_blocks, (uintptr_t)address));
     if (!mt_blocks_put(&pool_blocks, (uintptr_t)address, block, &stale)) {
         mt_gap(MT_GAP_UNTRACKED_BLOCK);

@@ -1,6 +1,6 @@
 /*
  * The general path by which a wrapper reports a call. All of it keeps errno, is async-signal-safe,
- * and may be called in any state of the thread once mt_process_start has run.
+ * and may be called in any state of the thread once mt_process_start_locked has run.
  *
  * `caller` is the wrapper's MT_CALLER. `began` is mt_timer_start() from before the real call.
  */
@@ -93,11 +93,8 @@ void mt_record_labelled_copy(const struct mt_caller *caller, const char *label, 
 void mt_record_pool_alloc(const struct mt_caller *caller, const void *block, uint64_t size);
 void mt_record_pool_free(const void *block);
 
-/* Pages that now are, or are about to be unmapped, as `pages`. Returns what was at their start. */
-struct mt_range mt_record_map(const struct mt_caller *caller, const void *start, uint64_t size,
-                              enum mt_pages pages);
-void mt_record_map_undo(struct mt_range before);
-void mt_record_protect(const struct mt_caller *caller, const void *start, uint64_t size,
-                       enum mt_pages pages);
+/* `pages` matters to MT_MAP_SET and MT_MAP_PROTECT. Returns what the first page was. */
+enum mt_pages mt_record_map(const struct mt_caller *caller, enum mt_map_change change,
+                            const void *start, uint64_t size, enum mt_pages pages);
 
 #endif

@@ -106,7 +106,7 @@ extern uint32_t mt_threads_most_running;
 MT_INLINE uint32_t mt_thread_spare_cell(const struct mt_thread *thread, uint32_t context,
                                         bool forking)
 {
-    return thread->spare_cells + 2 * (context >> MT_CONTEXT_KIND_SHIFT & 7) + forking;
+    return thread->spare_cells + 2 * mt_context_kind(context) + forking;
 }
 
 void mt_threads_start_locked(void);

@@ -144,13 +144,15 @@ int mt_file_write_locked(const struct mt_occasion *occasion, bool replaces, bool
         stand_in.number = last_number;
         stand_in.inode = stands_in ? inode_of(path) : 0;
     }
+    if (error)
+        mt_join(path, "cannot write a dump in ", mt_settings.folder, ": ", strerrordesc_np(error));
     if (error && error != last_error)
-        mt_say_locked("cannot write a dump in ", mt_settings.folder, ": ", strerrordesc_np(error));
+        mt_say_locked(path);
     last_error = error;
     return error;
 }
 
-const char *mt_file_last_path_locked(void)
+const char *mt_file_outcome_locked(void)
 {
     return path;
 }

@@ -18,8 +18,10 @@ void mt_file_make_folder_locked(void);
  */
 int mt_file_write_locked(const struct mt_occasion *occasion, bool replaces, bool stands_in);
 
-/* Of the last dump that was written. */
-const char *mt_file_last_path_locked(void);
+/* The last dump's path, or why it could not be written. */
+const char *mt_file_outcome_locked(void);
+
+/* Only after a dump that was written. */
 void mt_file_remove_last_locked(void);
 
 #endif

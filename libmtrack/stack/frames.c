@@ -150,20 +150,26 @@ union mt_rule mt_frames_learn(uintptr_t pc)
     return lesson.rule;
 }
 
-void mt_frames_forget_addresses(void)
+/* This much is safe without the lock: at worst, a rule is looked up again. */
+static void forget_addresses(void)
 {
     struct mt_rule_cache *cache = MT_ACQUIRE(mt_rule_cache);
 
     for (uint64_t at = 0; at <= cache->mask; at++)
         MT_STORE(cache->entries[at].pc, 0);
-    __atomic_add_fetch(&mt_frames_generation, 1, __ATOMIC_SEQ_CST);
+    MT_ADD_SHARED(mt_frames_generation, (uint64_t)1 << 32);
 }
 
-bool mt_frames_unload_locked(const struct link_map *freed)
+static void unload_locked(void *block)
 {
-    if (!mt_modules_sweep_locked(freed))
-        return false;
-    mt_frames_forget_addresses();
-    cached = 0;
-    return true;
+    if (mt_modules_sweep_locked(block)) {
+        forget_addresses();
+        cached = 0;
+    }
+}
+
+void mt_frames_note_unload(const void *block)
+{
+    if ((!block || mt_modules_is_link_map(block)) && !mt_locked(unload_locked, (void *)block))
+        forget_addresses();
 }

@@ -23,8 +23,8 @@ struct mt_frame {
     /* Written under the lock when first needed, for sites.c: */
     uint32_t gauge;    /* of the site that it is */
     uint16_t category; /* of the first rule that matches it */
-    uint8_t code;      /* enum mt_code; publishes `category` */
-    bool named;        /* publishes `code` */
+    uint8_t code;      /* enum mt_code */
+    bool named;        /* publishes `category` and `code` */
 };
 
 struct mt_rule_cache {
@@ -39,7 +39,7 @@ struct mt_rule_cache {
 extern struct mt_frame *mt_frame_chunks[(1 << MT_RULE_FRAME_BITS) / MT_FRAME_CHUNK] MT_HIDDEN;
 extern uint32_t mt_frame_count;                       /* ids run from 1 to this */
 extern struct mt_rule_cache *mt_rule_cache MT_HIDDEN; /* an old one stays readable */
-extern uint64_t mt_frames_generation MT_HIDDEN;
+extern uint64_t mt_frames_generation MT_HIDDEN;       /* in the high half */
 
 MT_INLINE struct mt_frame *mt_frame(uint32_t id)
 {
@@ -71,10 +71,7 @@ MT_INLINE union mt_rule mt_frames_rule(uintptr_t pc)
     }
 }
 
-/* Returns whether a known module has gone. `freed` is as for mt_modules_sweep_locked. */
-bool mt_frames_unload_locked(const struct link_map *freed);
-
-/* The part of that which is safe without the lock: at worst, a rule is looked up again. */
-void mt_frames_forget_addresses(void);
+/* Call when the loader frees `block`, or with NULL after a dlclose. */
+MT_SLOW void mt_frames_note_unload(const void *block);
 
 #endif

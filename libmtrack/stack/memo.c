@@ -1,6 +1,6 @@
 #include "libmtrack/stack/memo.h"
 
-#include "libmtrack/stack/frames.h"
+#include "libmtrack/base/sys.h"
 
 #include <string.h>
 
@@ -10,15 +10,20 @@ enum {
     LONGEST_CHAIN = 4,
 };
 
-static struct mt_memo_entry *no_buckets[LARGEST_BYTES / BYTES_PER_BUCKET];
+static size_t bucket_bytes(const struct mt_memo *memo)
+{
+    return memo->storage.bytes / BYTES_PER_BUCKET * sizeof(struct mt_memo_entry *);
+}
 
-/* The fence pairs with mt_memo_void's: an unload either shows here, or voids the memo again. */
+/* The buckets are empty. */
 static void lay_out(struct mt_memo *memo)
 {
+    struct mt_memo_entry *blank = (void *)((char *)memo->storage.items + bucket_bytes(memo));
+
+    *blank = (struct mt_memo_entry){ .after = blank };
+    memo->last = blank;
     memo->mask = memo->storage.bytes / BYTES_PER_BUCKET - 1;
-    memo->used = (memo->mask + 1) * sizeof(struct mt_memo_entry *);
-    __atomic_store_n(&memo->buckets, memo->storage.items, __ATOMIC_SEQ_CST);
-    memo->generation = __atomic_load_n(&mt_frames_generation, __ATOMIC_SEQ_CST);
+    memo->used = bucket_bytes(memo) + sizeof *blank;
 }
 
 void mt_memo_start(struct mt_memo *memo, void *first_storage)
@@ -27,44 +32,35 @@ void mt_memo_start(struct mt_memo *memo, void *first_storage)
     lay_out(memo);
 }
 
-void mt_memo_void(struct mt_memo *memo)
+/* With signals blocked, as a handler that left by longjmp would leave pointers to old storage. */
+MT_SLOW static void start_afresh(struct mt_memo *memo)
 {
-    __atomic_store_n(&memo->buckets, no_buckets, __ATOMIC_SEQ_CST);
-}
+    const uint64_t signals = mt_sys_block_signals();
 
-/* Void meanwhile, as a signal handler may leave by longjmp. */
-MT_SLOW static void start_afresh(struct mt_memo *memo, bool larger)
-{
-    mt_memo_void(memo);
-    if (larger && memo->storage.bytes < LARGEST_BYTES)
+    if (memo->storage.bytes < LARGEST_BYTES)
         mt_vector_grow(&memo->storage, MT_PART_MEMO, memo->storage.bytes * 4);
-    memset(memo->storage.items, 0,
-           memo->storage.bytes / BYTES_PER_BUCKET * sizeof(struct mt_memo_entry *));
+    memset(memo->storage.items, 0, bucket_bytes(memo));
     lay_out(memo);
-}
-
-MT_INLINE void refresh(struct mt_memo *memo)
-{
-    if (mt_unlikely(MT_LOAD(memo->buckets) == no_buckets ||
-                    memo->generation != MT_LOAD(mt_frames_generation)))
-        start_afresh(memo, false);
+    mt_sys_restore_signals(signals);
 }
 
 /* One call in many comes this way, so the entries that are used most drift to the front. */
 const struct mt_memo_entry *mt_memo_find_slow(struct mt_memo *memo, const struct mt_caller *caller,
                                               uint32_t context)
 {
-    refresh(memo);
+    const uint64_t key = mt_memo_key(context);
+    struct mt_memo_entry **first = mt_memo_bucket(memo, caller, key);
 
-    struct mt_memo_entry **first = mt_memo_bucket(memo, caller, context);
     for (struct mt_memo_entry **link = first, *entry; (entry = *link); link = &entry->next) {
-        if (!mt_memo_holds(entry, caller, context))
+        if (!mt_memo_holds(entry, caller, key))
             continue;
         if (link != first) {
             *link = entry->next;
             entry->next = *first;
             *first = entry;
         }
+        memo->last->after = entry;
+        memo->last = entry;
         return entry;
     }
     return NULL;
@@ -73,20 +69,18 @@ const struct mt_memo_entry *mt_memo_find_slow(struct mt_memo *memo, const struct
 void mt_memo_add(struct mt_memo *memo, const struct mt_caller *caller, uint32_t context,
                  const struct mt_stack *stack, void *answer, uint32_t answer_id)
 {
+    const uint64_t key = mt_memo_key(context);
     const uint32_t count = stack->check_count;
     const size_t bytes = sizeof(struct mt_memo_entry) + (count + 1) * sizeof(struct mt_check);
 
-    refresh(memo);
     if (memo->used + bytes > memo->storage.bytes)
-        start_afresh(memo, true);
-
-    struct mt_memo_entry **first = mt_memo_bucket(memo, caller, context);
-    if (memo->used + bytes > memo->storage.bytes ||
-        (uintptr_t)first - (uintptr_t)no_buckets < sizeof no_buckets)
+        start_afresh(memo);
+    if (memo->used + bytes > memo->storage.bytes)
         return;
 
+    struct mt_memo_entry **first = mt_memo_bucket(memo, caller, key);
     struct mt_memo_entry *entry = (void *)((char *)memo->storage.items + memo->used);
-    *entry = (struct mt_memo_entry){ caller, caller->pc, context, answer_id, answer, *first };
+    *entry = (struct mt_memo_entry){ caller->pc, caller, key, entry, *first, answer, answer_id };
     for (uint32_t i = 0; i < count; i++) {
         entry->checks[i] = stack->checks[count - 1 - i];
         if (entry->checks[i].value == MT_MEMO_END)

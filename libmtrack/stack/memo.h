@@ -18,30 +18,27 @@ enum {
 #define MT_MEMO_END UINTPTR_MAX
 
 struct mt_memo_entry {
-    const struct mt_caller *caller;
     uintptr_t pc;
-    uint32_t context; /* whatever else the answer depends on */
-    uint32_t answer_id;
+    const struct mt_caller *caller;
+    uint64_t key; /* the generation above a context: all else that the answer depends on */
+    struct mt_memo_entry *after; /* what followed it last time; never NULL */
+    struct mt_memo_entry *next;  /* in its bucket */
     void *answer;
-    struct mt_memo_entry *next;
+    uint32_t answer_id;
     struct mt_check checks[]; /* innermost first */
 };
 
 struct mt_memo {
-    struct mt_memo_entry **buckets; /* an unload points this at empty ones, from any thread */
+    struct mt_memo_entry *last; /* the last hit, or a blank */
     uint64_t mask;
-    struct mt_vector storage; /* the buckets, then the entries; emptied when full */
+    struct mt_vector storage; /* the buckets, a blank entry, then the entries; emptied when full */
     size_t used;
-    uint64_t generation;
     uint32_t recent[MT_MEMO_RECENT]; /* answers that a walk had to find */
 };
 
 void mt_memo_start(struct mt_memo *memo, void *first_storage);
 
-/* From any thread, after mt_frames_generation has changed. */
-void mt_memo_void(struct mt_memo *memo);
-
-/* Like mt_memo_find, but also keeps the memo in order. */
+/* Like mt_memo_find, but also keeps the buckets in order. */
 const struct mt_memo_entry *mt_memo_find_slow(struct mt_memo *memo, const struct mt_caller *caller,
                                               uint32_t context);
 
@@ -58,30 +55,42 @@ MT_INLINE bool mt_memo_wants(struct mt_memo *memo, uint32_t answer_id)
     return returned;
 }
 
-MT_INLINE struct mt_memo_entry **mt_memo_bucket(const struct mt_memo *memo,
-                                                const struct mt_caller *caller, uint32_t context)
+MT_INLINE uint64_t mt_memo_key(uint32_t context)
 {
-    const uint64_t hash = (caller->pc + (uintptr_t)caller * 8 + context) * 0x61c88647;
+    return MT_LOAD(mt_frames_generation) | context;
+}
 
-    return MT_LOAD(memo->buckets) + (hash >> 19 & memo->mask);
+MT_INLINE struct mt_memo_entry **mt_memo_bucket(const struct mt_memo *memo,
+                                                const struct mt_caller *caller, uint64_t key)
+{
+    const uint64_t hash = (caller->pc + (uintptr_t)caller * 8 + key) * 0x61c88647;
+
+    return (struct mt_memo_entry **)memo->storage.items + (hash >> 19 & memo->mask);
 }
 
 MT_INLINE bool mt_memo_holds(const struct mt_memo_entry *entry, const struct mt_caller *caller,
-                             uint32_t context)
+                             uint64_t key)
 {
-    return mt_likely(entry->pc == caller->pc && entry->caller == caller &&
-                     entry->context == context) &&
+    return mt_likely(entry->pc == caller->pc && entry->caller == caller && entry->key == key) &&
            mt_likely(mt_arch_first_difference(entry->checks) == MT_MEMO_END);
 }
 
-/* NULL on a miss. */
-MT_INLINE const struct mt_memo_entry *mt_memo_find(const struct mt_memo *memo,
+/* NULL on a miss. Calls come in loops, so the entry that followed last time is tried first. */
+MT_INLINE const struct mt_memo_entry *mt_memo_find(struct mt_memo *memo,
                                                    const struct mt_caller *caller, uint32_t context)
 {
-    const struct mt_memo_entry *entry = *mt_memo_bucket(memo, caller, context);
+    const uint64_t key = mt_memo_key(context);
+    struct mt_memo_entry *entry = memo->last->after;
 
-    while (mt_likely(entry) && !mt_memo_holds(entry, caller, context))
-        entry = entry->next;
+    if (!mt_memo_holds(entry, caller, key)) {
+        entry = *mt_memo_bucket(memo, caller, key);
+        while (entry && (entry == memo->last->after || !mt_memo_holds(entry, caller, key)))
+            entry = entry->next;
+        if (!entry)
+            return NULL;
+        memo->last->after = entry;
+    }
+    memo->last = entry;
     return entry;
 }
 
