@@ -11,19 +11,21 @@ static void *page(uint64_t number)
     return (void *)(place(0) + number * MT_PAGE_BYTES);
 }
 
-SITE static struct mt_range map(uint64_t first, uint64_t count, enum mt_pages pages)
+SITE static void change(enum mt_map_change kind, uint64_t first, uint64_t count,
+                        enum mt_pages pages)
 {
-    const struct mt_range before =
-        mt_record_map(MT_CALLER, page(first), count * MT_PAGE_BYTES, pages);
-
+    mt_record_map(MT_CALLER, kind, page(first), count * MT_PAGE_BYTES, pages);
     mt_keep_frame();
-    return before;
 }
 
-SITE static void protect(uint64_t first, uint64_t count, enum mt_pages pages)
+static void map(uint64_t first, uint64_t count, enum mt_pages pages)
 {
-    mt_record_protect(MT_CALLER, page(first), count * MT_PAGE_BYTES, pages);
-    mt_keep_frame();
+    change(MT_MAP_SET, first, count, pages);
+}
+
+static void protect(uint64_t first, uint64_t count, enum mt_pages pages)
+{
+    change(MT_MAP_PROTECT, first, count, pages);
 }
 
 TEST(mapped_bytes_equal_a_page_by_page_models)
@@ -76,14 +78,26 @@ TEST(like_neighbours_are_joined_so_the_table_stays_small)
     EQUAL(total(snapshot(), MT_KIND_MAPPING).calls, 5000);
 }
 
-TEST(an_unmap_that_is_undone_changes_nothing)
+TEST(an_unmap_that_fails_changes_nothing)
 {
     start();
     map(0, 10, MT_PAGES_WRITABLE);
-    mt_record_map_undo(map(2, 3, MT_PAGES_OTHER));
+    map(10, 90, MT_PAGES_RESERVED);
+    change(MT_MAP_LEAVE, 2, 50, MT_PAGES_OTHER);
+    change(MT_MAP_STAYED, 2, 50, MT_PAGES_OTHER);
 
     const struct mt_dump_row mapped = total(snapshot(), MT_KIND_MAPPING);
     EQUAL(mapped.calls, 1);
     EQUAL(mapped.bytes, 10UL * MT_PAGE_BYTES);
     EQUAL(mapped.live_bytes, 10UL * MT_PAGE_BYTES);
+}
+
+TEST(pages_that_another_thread_gets_during_an_unmap_stay)
+{
+    start();
+    map(0, 10, MT_PAGES_WRITABLE);
+    change(MT_MAP_LEAVE, 0, 10, MT_PAGES_OTHER);
+    map(4, 3, MT_PAGES_WRITABLE);
+    change(MT_MAP_LEFT, 0, 10, MT_PAGES_OTHER);
+    EQUAL(total(snapshot(), MT_KIND_MAPPING).live_bytes, 3UL * MT_PAGE_BYTES);
 }
