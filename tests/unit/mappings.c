@@ -11,16 +11,19 @@ static void *page(uint64_t number)
     return (void *)(place(0) + number * MT_PAGE_BYTES);
 }
 
-SITE static void change(enum mt_map_change kind, uint64_t first, uint64_t count,
-                        enum mt_pages pages)
+SITE static enum mt_pages change(enum mt_map_change kind, uint64_t first, uint64_t count,
+                                 enum mt_pages pages)
 {
-    mt_record_map(MT_CALLER, kind, page(first), count * MT_PAGE_BYTES, pages);
+    const enum mt_pages before =
+        mt_record_map(MT_CALLER, kind, page(first), count * MT_PAGE_BYTES, pages);
+
     mt_keep_frame();
+    return before;
 }
 
-static void map(uint64_t first, uint64_t count, enum mt_pages pages)
+static enum mt_pages map(uint64_t first, uint64_t count, enum mt_pages pages)
 {
-    change(MT_MAP_SET, first, count, pages);
+    return change(MT_MAP_SET, first, count, pages);
 }
 
 static void protect(uint64_t first, uint64_t count, enum mt_pages pages)
@@ -45,7 +48,7 @@ TEST(mapped_bytes_equal_a_page_by_page_models)
         if (protects)
             protect(first, count, pages);
         else
-            EXPECT(map(first, count, pages).pages == model[first]);
+            EXPECT(map(first, count, pages) == model[first]);
         for (uint32_t i = first; i < first + count; i++)
             if (!protects || model[i] != MT_PAGES_OTHER)
                 model[i] = pages;
