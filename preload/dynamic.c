@@ -110,7 +110,7 @@ void mt_dynamic_withdraw(const char *names)
     const struct tables tables = tables_of(self);
     const uintptr_t bytes = (uintptr_t)tables.names - self->l_addr; /* the names follow the table */
 
-    if (!tables.gnu_hash || tables.names < (const char *)tables.symbols ||
+    if (!tables.gnu_hash || !tables.symbols || tables.names < (const char *)tables.symbols ||
         mt_sys(mprotect, self->l_addr, bytes, PROT_READ | PROT_WRITE) != 0)
         return;
     for (; *names; names += strlen(names) + 1)

@@ -39,7 +39,7 @@ static void on_quick_exit(void)
 void mt_exit_install(void)
 {
     on_exit(on_normal_exit, NULL);
-    at_quick_exit(on_quick_exit);
+    (void)at_quick_exit(on_quick_exit);
 }
 
 /* For a constructor that exits before ours has run. */

@@ -138,9 +138,9 @@ MT_EXPORT void *reallocarray(void *block, size_t count, size_t size)
 {
     __typeof__(&reallocarray) real = MT_REAL(reallocarray);
 
-    if (mt_host.has_own_malloc)
-        return real(block, count, size);
-    if (__builtin_mul_overflow(count, size, &size)) {
+    if (mt_host.has_own_malloc) {
+        block = real(block, count, size);
+    } else if (__builtin_mul_overflow(count, size, &size)) {
         errno = ENOMEM;
         block = mt_heap_allocated(MT_CALLER, NULL, SIZE_MAX, 0);
     } else {

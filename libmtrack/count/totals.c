@@ -8,7 +8,7 @@ enum {
     TALLY_WORDS = sizeof(struct mt_tally) / sizeof(uint64_t),
 };
 
-struct mt_past_thread *mt_past_threads;
+struct mt_past_thread mt_past_threads[PAST_LIMIT];
 uint32_t mt_past_thread_count;
 
 static struct mt_tally tally_at_reset;
@@ -99,10 +99,9 @@ struct mt_tally mt_totals_tally_locked(void)
 
 static struct mt_past_thread *past_row_for(const struct mt_thread *thread)
 {
-    static struct mt_past_thread rows[PAST_LIMIT];
+    struct mt_past_thread *const rows = mt_past_threads;
     struct mt_past_thread *row = rows + MT_MIN(mt_past_thread_count, PAST_BY_TID);
 
-    mt_past_threads = rows;
     while (row < rows + mt_past_thread_count && row < rows + PAST_LIMIT - 1 &&
            strcmp(row->name, thread->name) != 0)
         row++;

@@ -12,7 +12,7 @@ struct mt_past_thread {
     struct mt_totals totals;
 };
 
-extern struct mt_past_thread *mt_past_threads;
+extern struct mt_past_thread mt_past_threads[];
 extern uint32_t mt_past_thread_count;
 
 bool mt_totals_has_live_blocks(const struct mt_thread *thread);

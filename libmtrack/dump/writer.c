@@ -108,7 +108,7 @@ static void put_threads(void)
         thread->dump_row = thread->reused ? 0 : rows;
     }
     for (const struct mt_past_thread *past = mt_past_threads;
-         past && past < mt_past_threads + mt_past_thread_count; past++)
+         past < mt_past_threads + mt_past_thread_count; past++)
         put_thread((struct mt_dump_thread){ .tid = (uint64_t)past->tid,
                                             .threads = past->threads,
                                             .ended = true },

@@ -60,7 +60,7 @@ static bool map_tables(struct mt_symbols *symbols, int32_t fd, const ElfW(Shdr) 
         MT_MAX(table->sh_offset + table->sh_size, names->sh_offset + names->sh_size);
     const int64_t mapping = mt_sys(mmap, NULL, end - start, PROT_READ, MAP_PRIVATE, fd, start);
 
-    if (mapping < 0)
+    if (mapping <= 0)
         return false;
     symbols->mapping = (void *)mapping;
     symbols->mapping_bytes = end - start;
@@ -83,7 +83,7 @@ static bool read_tables(struct mt_symbols *symbols, int32_t fd, const ElfW(Ehdr)
 
     if (mt_sys(fstat, fd, &file) < 0 || !S_ISREG(file.st_mode) ||
         mt_sys(pread64, fd, &start, sizeof start, 0) != sizeof start ||
-        (image && memcmp(&start, image, sizeof start) != 0))
+        (image && memcmp(start.bytes, (const char *)image, sizeof start.bytes) != 0))
         return false;
 
     const size_t count = MT_MIN(start.header.e_shnum, SECTION_LIMIT);
