@@ -2,12 +2,12 @@
 
 #include "libmtrack/dump/reader.h"
 #include "tools/common/containers.h"
+#include "tools/common/folders.h"
 #include "tools/common/strings.h"
 #include "tools/launcher/launcher.h"
 
 #include <err.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,19 +18,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static int is_dump(const struct dirent *entry)
-{
-    return fnmatch("*" MT_DUMP_SUFFIX, entry->d_name, 0) == 0;
-}
-
 static int compare_entries(const void *left, const void *right)
 {
-    return alphasort((const struct dirent **)left, (const struct dirent **)right);
+    return versionsort((const struct dirent **)left, (const struct dirent **)right);
 }
 
 static size_t list_dumps(const char *folder, struct dirent ***entries)
 {
-    int count = scandir(folder, entries, is_dump, alphasort);
+    int count = mt_folder_dumps(folder, entries);
 
     if (count >= 0)
         return (size_t)count;

@@ -1,9 +1,9 @@
 #include "tools/report/inputs.h"
 
+#include "tools/common/folders.h"
 #include "tools/common/strings.h"
 #include "tools/report/progress.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -142,17 +142,10 @@ static void scan_file(struct mt_inputs *inputs, const char *path, const struct m
     free(contents.bytes.at);
 }
 
-static int has_dump_name(const struct dirent *entry)
-{
-    const char *suffix = strrchr(entry->d_name, '.');
-
-    return suffix && strcmp(suffix, MT_DUMP_SUFFIX) == 0;
-}
-
 static void list_folder(struct mt_inputs *inputs, const char *folder)
 {
     struct dirent **entries = NULL;
-    const int count = scandir(folder, &entries, has_dump_name, versionsort);
+    const int count = mt_folder_dumps(folder, &entries);
     const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
 
     if (count <= 0)
