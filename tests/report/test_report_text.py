@@ -129,6 +129,37 @@ def test_notices(tmp_path, facts, words):
     assert words in text(Dump(**facts).write(tmp_path / "a.mtrack"))
 
 
+def test_a_program_that_was_lost_at_exec_is_noticed(tmp_path):
+    record(tmp_path / "lost", "env", "-i", SHOP)
+    assert re.search(r"No dump here of what env \(\d+\) went on to run", text(tmp_path / "lost"))
+    record(tmp_path / "kept", "env", "env", SHOP)
+    assert "No dump here" not in text(tmp_path / "kept")
+    assert "No dump here" not in text("--process", "env", tmp_path / "kept")
+
+
+def test_via_drops_the_template_arguments_of_an_operator(tmp_path):
+    dump = Dump().allocate("std::operator<< <std::char_traits<char> >", "main")
+    assert "  std::operator<< <>\n" in text(dump.write(tmp_path / "a.mtrack"))
+
+
+@pytest.mark.parametrize(
+    "facts, key, why",
+    [
+        (dict(copies=0), "copy_bytes", "MTRACK_COPIES=0"),
+        (dict(timing=0), "time_ns", "MTRACK_TIMING=1"),
+        (dict(own_malloc=1), "peak_bytes", "built-in malloc"),
+    ],
+)
+def test_a_figure_that_was_not_recorded_is_not_taken_for_zero(tmp_path, facts, key, why):
+    blind = Dump(**facts).write(tmp_path / "blind.mtrack")
+    whole = Dump(image=2, timing=1).write(tmp_path / "whole.mtrack")
+    assert why in error("--limit", f"{key}=1", blind)
+    assert "in the base" in error("--limit", f"{key}=+5%", "--diff", blind, whole)
+    assert "holds" in text("--limit", f"{key}=1", blind, whole)
+    assert re.search(f"Unknown: .*{why}", text("--sort", key, blind))
+    assert re.search(f"in the base, .*{why}", report("--diff", blind, whole)["notices"][0])
+
+
 def test_cut_stacks_are_gaps(tmp_path):
     dump = Dump(depth=2).allocate("a", "b", "c", calls=5).allocate("d", cut=1, calls=7)
     result = report("--stacks", dump.write(tmp_path / "a.mtrack"))

@@ -26,6 +26,9 @@ void mt_findings_make(struct mt_report *report);
 void mt_rss_explain(struct mt_report *report);
 void mt_notices_make(struct mt_report *report);
 
+/* Returns false, having said why, if a limit is on a figure that was not recorded. */
+bool mt_limits_apply(const struct mt_report *report);
+
 /* Returns whether every limit holds. */
 bool mt_limits_check(struct mt_report *report);
 

@@ -55,7 +55,9 @@ const char *mt_without_arguments(const char *name)
     size_t depth = 0;
 
     for (const char *at = name; *at; at++) {
-        const bool follows_word = length && (isalnum((unsigned char)at[-1]) || at[-1] == '_');
+        /* The demangler writes "operator<< <char>". */
+        const bool follows_word = length && (isalnum((unsigned char)at[-1]) || at[-1] == '_' ||
+                                             (length > 1 && at[-1] == ' ' && at[-2] == '<'));
         const bool is_operator = length >= 8 && strncmp(plain + length - 8, "operator", 8) == 0;
 
         if (depth && *at == '>' && at[-1] != '-')

@@ -1,6 +1,7 @@
 /* --limit: compares totals with what is allowed, and finds the sites responsible. */
 #include "tools/common/strings.h"
 #include "tools/report/analysis.h"
+#include "tools/report/progress.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -33,6 +34,26 @@ static void blame(struct mt_report *report, struct mt_verdict *verdict)
             rows[i]->figures[MT_SIDE_NOW][metric] > rows[i]->figures[MT_SIDE_BASE][metric])
             verdict->sites[count++] = rows[i];
     free((void *)rows);
+}
+
+bool mt_limits_apply(const struct mt_report *report)
+{
+    for (size_t i = 0; i < report->options->limits.count; i++) {
+        const struct mt_limit *limit = &report->options->limits.at[i];
+        const char *why = mt_profile_lacks(report->profiles[MT_SIDE_NOW], limit->metric);
+        const char *where = "";
+
+        if (!why && limit->form != MT_LIMIT_VALUE) {
+            why = mt_profile_lacks(report->profiles[MT_SIDE_BASE], limit->metric);
+            where = "in the base, ";
+        }
+        if (why) {
+            mt_progress_clear();
+            mt_complain("limit %s cannot be checked: %s%s", limit->text, where, why);
+            return false;
+        }
+    }
+    return true;
 }
 
 bool mt_limits_check(struct mt_report *report)

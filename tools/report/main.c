@@ -42,7 +42,7 @@ int main(int argc, char **argv)
     mt_code_start(&code);
     mt_options_parse(&options, &code, argc, argv);
     if (!mt_filter_read_suppressions(&report) || !load(&report, MT_SIDE_NOW) ||
-        !load(&report, MT_SIDE_BASE))
+        !load(&report, MT_SIDE_BASE) || !mt_limits_apply(&report))
         return MT_STATUS_BAD_INPUT;
     FILE *out = mt_output_open(&report);
     if (!out)

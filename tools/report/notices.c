@@ -36,6 +36,11 @@ static void notice_list(struct mt_report *report, const char *before,
         notice(report, mt_format("%s%s%s", before, list->text, after));
 }
 
+static const char *name_and_pid(const struct mt_process *process)
+{
+    return mt_format("%s (%" PRIu64 ")", process->name, process->facts.pid);
+}
+
 static void about_processes(struct mt_report *report, const struct mt_profile *profile)
 {
     struct enumeration own_malloc = { 0 };
@@ -44,7 +49,7 @@ static void about_processes(struct mt_report *report, const struct mt_profile *p
 
     for (size_t i = 0; i < profile->processes.count; i++) {
         const struct mt_process *process = &profile->processes.at[i];
-        const char *name = mt_format("%s (%" PRIu64 ")", process->name, process->facts.pid);
+        const char *name = name_and_pid(process);
 
         if (process->facts.own_malloc)
             enumerate(&own_malloc, name);
@@ -60,6 +65,28 @@ static void about_processes(struct mt_report *report, const struct mt_profile *p
                 " is a checkpoint: the process still runs, or was killed (SIGKILL, out of memory). "
                 "It may have grown by up to a quarter since.");
     notice_list(report, "Counts and maxima of ", &resets, " start at the last mtrack_reset.");
+}
+
+/* A pid whose every image ended by exec went on as a program that is missing from the figures. */
+static void about_execs(struct mt_report *report, const struct mt_profile *profile)
+{
+    struct enumeration lost = { 0 };
+    struct mt_index pids = { 0 };
+
+    for (size_t i = 0; i < profile->processes.count; i++)
+        if (profile->processes.at[i].facts.trigger != MT_TRIGGER_EXEC)
+            MT_NUMBER(&pids, profile->processes.at[i].facts.pid);
+    for (size_t i = profile->processes.count; i-- > 0;) {
+        const struct mt_process *process = &profile->processes.at[i];
+        const size_t before = pids.count;
+
+        if (MT_NUMBER(&pids, process->facts.pid) == before)
+            enumerate(&lost, name_and_pid(process));
+    }
+    mt_index_free(&pids);
+    notice_list(report, "No dump here of what ", &lost,
+                " went on to run by exec. If you left out no file, it is static or setuid, lost "
+                "LD_PRELOAD, still runs, or was killed.");
 }
 
 /* Only modules that hold a site without a name matter. */
@@ -104,11 +131,26 @@ static void about_accuracy(struct mt_report *report, const struct mt_profile *pr
         if (!profile->rules.at[i].matched)
             enumerate(&rules,
                       mt_format("%s=%s", profile->rules.at[i].category, profile->rules.at[i].glob));
-    notice_list(report, "Category rules that matched nothing: ", &rules, ".");
+    notice_list(report, "Category rules that matched nothing: ", &rules,
+                ". A rule cannot see an inlined or stripped function.");
     for (size_t i = 0; i < profile->gaps.list.count; i++)
         enumerate(&gaps, mt_format("%s %s", profile->gaps.list.at[i].name,
                                    mt_format_count(profile->gaps.list.at[i].value)));
     notice_list(report, "Gaps: ", &gaps, ".");
+}
+
+static void about_base(struct mt_report *report, const struct mt_profile *base)
+{
+    static const enum mt_metric OPTIONAL[] = { MT_ALLOCS, MT_COPIES, MT_TIME_NS };
+
+    if (base->sample_bytes > 1)
+        notice(report, "The base's heap and copy figures are estimates from samples.");
+    for (size_t i = 0; i < MT_COUNT(OPTIONAL); i++) {
+        const char *why = mt_profile_lacks(base, OPTIONAL[i]);
+
+        if (why && !mt_profile_lacks(report->profiles[MT_SIDE_NOW], OPTIONAL[i]))
+            notice(report, mt_format("Not all of the change is real: in the base, %s.", why));
+    }
 }
 
 static void about_options(struct mt_report *report, const struct mt_profile *profile)
@@ -151,10 +193,12 @@ void mt_notices_make(struct mt_report *report)
         notice(report, mt_format("Incomplete: %s could not be read.",
                                  mt_format_things(bad, "file", "files")));
     about_processes(report, profile);
+    if (!report->options->processes.count)
+        about_execs(report, profile);
     about_modules(report);
     about_accuracy(report, profile);
-    if (base && base->sample_bytes > 1)
-        notice(report, "The base's heap and copy figures are estimates from samples.");
+    if (base)
+        about_base(report, base);
     about_options(report, profile);
     about_copies(report, profile);
 }

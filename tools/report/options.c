@@ -50,7 +50,7 @@ static const char HELP[] =
     "  mtrack-report --diff old/ new/ --limit peak_bytes=+5% --format markdown\n"
     "  mtrack-report --format html -o profile.html dumps/\n"
     "\n"
-    "Exit status: 0, 1 for a broken limit, 2 for bad input or usage.\n"
+    "Exits with 1 if a limit is broken, and 2 if a file or an option is unusable.\n"
     "Keys:";
 
 enum {

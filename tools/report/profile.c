@@ -370,3 +370,23 @@ void mt_profile_total(struct mt_profile *profile)
     for (size_t i = 0; i < profile->samples.count; i++)
         mt_figures_add(profile->totals, &profile->samples.at[i]);
 }
+
+static const char *process_lacks(const struct mt_dump_process *facts, enum mt_metric metric)
+{
+    if (metric == MT_TIME_NS)
+        return facts->timing ? NULL : "time is recorded only under MTRACK_TIMING=1";
+    if (mt_metrics[metric].kind == MT_KIND_COPY)
+        return facts->copies ? NULL : "copies were not recorded (MTRACK_COPIES=0)";
+    if (facts->own_malloc &&
+        (mt_metrics[metric].kind == MT_KIND_HEAP || mt_metrics[metric].kind == MT_KIND_FAILURE))
+        return "the program has its own built-in malloc, so its heap was not recorded";
+    return NULL;
+}
+
+const char *mt_profile_lacks(const struct mt_profile *profile, enum mt_metric metric)
+{
+    for (size_t i = 1; i < profile->processes.count; i++)
+        if (!process_lacks(&profile->processes.at[i].facts, metric))
+            return NULL;
+    return process_lacks(&profile->processes.at[0].facts, metric);
+}

@@ -137,6 +137,9 @@ void mt_profile_total(struct mt_profile *profile);
 /* Adds a sample to figures that are indexed by metric. */
 void mt_figures_add(uint64_t *figures, const struct mt_sample *sample);
 
+/* Why no process of the profile recorded this figure, or NULL if one did. */
+const char *mt_profile_lacks(const struct mt_profile *profile, enum mt_metric metric);
+
 /* Whether the process image was over when it was dumped. */
 bool mt_process_ended(const struct mt_process *process);
 

@@ -210,8 +210,10 @@ void mt_section_ranking(struct mt_view *view, enum mt_metric metric)
         }
         mt_document_end_table(&view->document);
     } else if (report->options->metric != MT_METRIC_COUNT) {
+        const char *why = mt_profile_lacks(view->profile, metric);
+
         mt_document_heading(&view->document, title);
-        mt_document_paragraph(&view->document, "Nothing.");
+        mt_document_paragraph(&view->document, why ? mt_format("Unknown: %s.", why) : "Nothing.");
     }
     free((void *)rows);
 }
