@@ -4,8 +4,8 @@ T := $(B)/tests/programs
 PROGRAM_SOURCES := $(shell find tests/programs -name '*.c' -o -name '*.cpp')
 TEST_PROGRAMS := $(patsubst %.lib,%.so,$(basename $(PROGRAM_SOURCES:tests/programs/%=$(T)/%)))
 
-# -fno-builtin keeps every malloc and memcpy a real call. -z now keeps the lazy binder, whose frame
-# size depends on the processor, off small stacks.
+# Without -fno-builtin the compiler would fold away calls that the tests count. Symbols are bound at
+# start (-z now), since resolving one later can overflow the tiny stacks that some programs use.
 PROGRAM_FLAGS = -O2 -g -Wall -Wextra -pthread -fno-builtin -U_FORTIFY_SOURCE -D_GNU_SOURCE -I. \
 	-Wl,-z,now -MMD -MP -MF $@.d $(if $(filter %.so,$@),-shared -fPIC -Xlinker -soname=$(@F))
 
