@@ -54,6 +54,11 @@ def test_pprof_has_lines_and_inlining(tmp_path, shop):
     assert re.search(rf"new_order \S*shop.c:{line_of('shop.c', 'new_order')} \(inline\)", shown)
 
 
+def test_pprof_tags_name_the_site_above_a_wrapper(tmp_path, shop):
+    shown = pprof(export(tmp_path / "shop.pb.gz", "pprof", shop), options="-tags -unit=B")
+    assert re.search(r"site: Total(.*\n)+ +1000000(\.0)?B .*: new_order\n", shown), shown
+
+
 def test_pprof_merges_different_programs_and_keeps_categories(tmp_path, shop):
     other = record(tmp_path / "other", PROGRAMS / "report" / "everything", "worker")
     files = export(tmp_path / "a.pb.gz", "pprof", shop), export(tmp_path / "b.pb", "pprof", other)

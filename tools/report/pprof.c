@@ -165,6 +165,15 @@ static uint64_t label_location(struct writer *writer, const char *label)
     return id;
 }
 
+static Pb__Label tag_of(struct writer *writer, const char *key, const char *value)
+{
+    Pb__Label tag = PB__LABEL__INIT;
+
+    tag.key_text = text_id(writer, key);
+    tag.value_text = text_id(writer, value);
+    return tag;
+}
+
 static void write_sample(struct writer *writer, const struct mt_sample *sample, int64_t sign)
 {
     const struct mt_node *nodes = writer->report->code->nodes.at;
@@ -184,13 +193,17 @@ static void write_sample(struct writer *writer, const struct mt_sample *sample, 
     if (gap || !writer->stack.count)
         MT_APPEND(writer->stack, label_location(writer, mt_gap_label(gap)));
 
-    Pb__Label label = PB__LABEL__INIT;
-    Pb__Label *labels = &label;
+    const struct mt_site *site = &writer->report->sites.at[sample->site];
+    const char *site_name =
+        site->address ? mt_address_label(site->module, site->address) : site->function;
+    Pb__Label tags[] = { tag_of(writer, "category", sample->category),
+                         tag_of(writer, "site", site_name) };
+    Pb__Label *present[MT_COUNT(tags)];
     Pb__Sample message = PB__SAMPLE__INIT;
-    label.key_text = text_id(writer, "category");
-    label.value_text = text_id(writer, sample->category);
-    message.n_labels = label.value_text != 0;
-    message.labels = &labels;
+    for (size_t i = 0; i < MT_COUNT(tags); i++)
+        if (tags[i].value_text)
+            present[message.n_labels++] = &tags[i];
+    message.labels = present;
     message.n_location_ids = writer->stack.count;
     message.location_ids = writer->stack.at;
     message.n_values = MT_COUNT(values);
