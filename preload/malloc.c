@@ -119,6 +119,12 @@ MT_APART static void *reallocate(const struct mt_caller *caller, void *old, size
         return mt_heap_allocated(caller, real(NULL, size), size, began);
     }
 
+    if (!mt_sample_may_hold(old) && size && mt_record_passes_alloc(NULL, size)) {
+        void *block = real(old, size);
+
+        return block ? block : mt_heap_allocated(caller, NULL, size, 0);
+    }
+
     const struct mt_resize resize = mt_record_resize_begin(caller, old);
     void *block = real(old, size);
     return block || size ? mt_heap_resized(caller, &resize, block, size) : NULL;

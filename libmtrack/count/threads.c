@@ -180,7 +180,6 @@ static struct mt_thread *adopt_thread(void)
         return NULL;
     for (struct mt_thread *at = thread; at; at = at->inner) {
         mt_readable_adopt(&at->trail.readable);
-        at->trail.too_deep = 0;
         at->stack_mark = NULL;
         at->scope = at->scope_depth = at->leaving = 0;
         at->budget = at->granted = 0;

@@ -60,7 +60,8 @@ struct mt_totals mt_totals_of_thread(const struct mt_thread *thread)
 {
     struct mt_totals totals = { 0 };
 
-    for (const struct mt_thread *state = thread; state; state = state->inner)
+    add_state(&totals, thread);
+    for (const struct mt_thread *state = thread->inner; state; state = state->inner)
         add_state(&totals, state);
     return since(totals, &thread->baseline);
 }
@@ -99,7 +100,7 @@ struct mt_tally mt_totals_tally_locked(void)
 
 static struct mt_past_thread *past_row_for(const struct mt_thread *thread)
 {
-    struct mt_past_thread *const rows = mt_past_threads;
+    struct mt_past_thread *rows = mt_past_threads;
     struct mt_past_thread *row = rows + MT_MIN(mt_past_thread_count, PAST_BY_TID);
 
     while (row < rows + mt_past_thread_count && row < rows + PAST_LIMIT - 1 &&

@@ -90,25 +90,20 @@ MT_INLINE uint8_t *open_row(struct mt_encoder *encoder, enum mt_table table)
     return encoder->buffer + encoder->used;
 }
 
-static void put_node(struct mt_encoder *encoder, struct mt_dump_node node)
+MT_APART static void put_node(struct mt_encoder *encoder, const struct mt_dump_node *node)
 {
     const uint64_t self = ++encoder->nodes;
-    const uint64_t numbers[] = { node.parent ? self - node.parent : 0, node.frame, node.cut };
+    const uint64_t numbers[] = { node->parent ? self - node->parent : 0, node->frame, node->cut };
     const uint8_t *end =
         put_numbers(open_row(encoder, MT_TABLE_NODES), numbers, MT_LENGTH(numbers));
 
     encoder->used = (size_t)(end - encoder->buffer);
 }
 
-void mt_encoder_row(struct mt_encoder *encoder, enum mt_table table, const void *row)
+MT_APART static void put_row(struct mt_encoder *encoder, enum mt_table table, const void *row)
 {
     const struct mt_schema schema = mt_schemas[table];
     const struct mt_text *texts = (const void *)((const uint64_t *)row + schema.numbers);
-
-    if (table == MT_TABLE_NODES) {
-        put_node(encoder, *(const struct mt_dump_node *)row);
-        return;
-    }
 
     uint8_t *out = open_row(encoder, table);
     out = table == MT_TABLE_ROWS
@@ -123,6 +118,14 @@ void mt_encoder_row(struct mt_encoder *encoder, enum mt_table table, const void 
         out += length;
     }
     encoder->used = (size_t)(out - encoder->buffer);
+}
+
+void mt_encoder_row(struct mt_encoder *encoder, enum mt_table table, const void *row)
+{
+    if (table == MT_TABLE_NODES)
+        put_node(encoder, row);
+    else
+        put_row(encoder, table, row);
 }
 
 int mt_encoder_finish(struct mt_encoder *encoder)

@@ -7,7 +7,7 @@
 enum {
     LARGEST_BYTES = 1 << 20,
     BYTES_PER_BUCKET = 64,
-    LONGEST_CHAIN = 4,
+    CHAIN_COST = 48, /* 1 for an entry, and 3 for each check that it shares with the newest */
 };
 
 static size_t bucket_bytes(const struct mt_memo *memo)
@@ -66,6 +66,22 @@ const struct mt_memo_entry *mt_memo_find_slow(struct mt_memo *memo, const struct
     return NULL;
 }
 
+/* A wrapper's many callers differ at once, so they all fit. Recursive stacks differ only far out.
+ */
+static void shorten_chain(struct mt_memo_entry *first)
+{
+    struct mt_memo_entry *entry = first;
+
+    for (uint32_t cost = 0; entry->next && cost < CHAIN_COST; cost++) {
+        entry = entry->next;
+        for (uint32_t i = 0; first->checks[i].value != MT_MEMO_END &&
+                             first->checks[i].value == entry->checks[i].value;
+             i++)
+            cost += 3;
+    }
+    entry->next = NULL;
+}
+
 void mt_memo_add(struct mt_memo *memo, const struct mt_caller *caller, uint32_t context,
                  const struct mt_stack *stack, void *answer, uint32_t answer_id)
 {
@@ -90,8 +106,5 @@ void mt_memo_add(struct mt_memo *memo, const struct mt_caller *caller, uint32_t 
     memo->used += bytes;
     mt_signal_fence();
     *first = entry;
-    for (uint32_t length = 1; entry && length < LONGEST_CHAIN; length++)
-        entry = entry->next;
-    if (entry)
-        entry->next = NULL;
+    shorten_chain(entry);
 }

@@ -9,12 +9,7 @@ enum {
     FOUNDATION = 2,
     NEAR_RULES = 2048,
     FIRST_NEAR_RULES = 128, /* small threads and processes touch one page */
-    /*
-     * A stack cut at the depth limit shares no root with its neighbours, so each costs a whole walk
-     * and a whole branch. At the usual depth it is far cheaper to keep more and show less.
-     */
     USUAL_DEPTH = 128,
-    USUAL_LIMIT = 1024,
 };
 
 struct registers {
@@ -30,11 +25,20 @@ struct ending {
     enum mt_cut cut; /* if it kept none */
 };
 
+/*
+ * Stacks cut at exactly MTRACK_DEPTH would share no root, so each would cost a whole walk and a
+ * whole branch. A walk therefore goes twice as far, and the trail may grow to twice that, before it
+ * is laid afresh. Only the frames that are shown are ever checked. A lower depth is a wish for
+ * fewer stacks.
+ */
+static uint32_t headroom(void)
+{
+    return mt_settings.depth < USUAL_DEPTH ? 1 : 2;
+}
+
 static uint32_t frame_limit(void)
 {
-    const uint32_t depth = (uint32_t)mt_settings.depth;
-
-    return depth < USUAL_DEPTH ? depth : MT_MAX(depth, USUAL_LIMIT);
+    return (uint32_t)mt_settings.depth * headroom() * headroom();
 }
 
 size_t mt_trail_bytes(void)
@@ -46,7 +50,9 @@ size_t mt_trail_bytes(void)
 
 void mt_trail_start(struct mt_trail *trail, void *storage)
 {
-    *trail = (struct mt_trail){ .limit = frame_limit(), .steps = storage };
+    *trail = (struct mt_trail){ .limit = frame_limit(),
+                                .reach = frame_limit() / headroom(),
+                                .steps = storage };
     trail->visits = (void *)(trail->steps + trail->limit + 1);
     trail->near = (void *)(trail->visits + trail->limit + 1);
     trail->checks = (void *)(trail->near + NEAR_RULES);
@@ -106,14 +112,22 @@ MT_INLINE bool step(struct mt_readable *readable, struct mt_visit *visit, struct
     return false;
 }
 
-/* How many of the first `count` checks remain when the innermost that fails is reached; 0: none. */
-MT_INLINE uint32_t first_failure(const struct mt_check *checks, uint32_t count)
+/* Tests the checks from `count` down to `floor`. Returns how many are left at a failure, or 0. */
+MT_INLINE uint32_t first_failure(const struct mt_check *checks, uint32_t count, uint32_t floor)
 {
 #pragma GCC unroll 4
-    for (; count > 0; count--)
-        if (*checks[count - 1].slot != checks[count - 1].value)
-            break;
-    return count;
+    for (const struct mt_check *at = checks + count; at > checks + floor; at--)
+        if (*at[-1].slot != at[-1].value)
+            return (uint32_t)(at - checks);
+    return 0;
+}
+
+/* Of the checks for a stack of `frames` on the trail, how many of the outermost need no testing. */
+MT_INLINE uint32_t needless_checks(const struct mt_trail *trail, uint32_t frames)
+{
+    const uint32_t unshown = frames - MT_MIN(frames, (uint32_t)mt_settings.depth);
+
+    return MT_MAX(trail->steps[unshown].checks, frames > FOUNDATION ? trail->founded : 0);
 }
 
 MT_INLINE union mt_rule rule_at(struct mt_trail *trail, uintptr_t pc)
@@ -180,7 +194,8 @@ MT_INLINE struct ending climb(struct mt_trail *trail, const struct mt_caller *ca
         if (steps[meet].sp != at.sp || steps[meet].pc != at.pc ||
             (steps[meet].needs_fp && steps[meet].fp != at.fp))
             continue;
-        const uint32_t failure = first_failure(trail->checks, steps[meet].checks);
+        const uint32_t failure =
+            first_failure(trail->checks, steps[meet].checks, needless_checks(trail, meet));
         if (!failure)
             return (struct ending){ visits, meet, MT_CUT_NONE };
         while (steps[meet].checks >= failure)
@@ -249,13 +264,13 @@ MT_APART static struct ending climb_alone(struct mt_trail *trail, const struct m
     return climb(trail, caller, limit);
 }
 
-/* Walks at most MTRACK_DEPTH frames, for a stack that the trail cannot hold. */
-static struct ending climb_deep(struct mt_trail *trail, const struct mt_caller *caller)
+/* Whether a walk that met the trail leaves it too long, or too short to fill the depth. */
+MT_INLINE bool outgrows(const struct mt_trail *trail, struct ending ending)
 {
-    const struct ending ending = climb_alone(trail, caller, (uint32_t)mt_settings.depth);
+    const uint32_t frames = ending.kept + ending.visits;
 
-    trail->too_deep = ending.cut == MT_CUT_DEPTH ? MT_MAX(trail->too_deep, (uintptr_t)caller) : 0;
-    return ending;
+    return frames > trail->limit || (trail->steps[0].node == MT_ROOT(MT_CUT_DEPTH) && ending.kept &&
+                                     frames <= mt_settings.depth);
 }
 
 /*
@@ -278,14 +293,12 @@ MT_APART static bool may_have_overrun(const struct mt_trail *trail, uint32_t vis
 struct mt_stack mt_walk(struct mt_trail *trail, struct mt_tree *tree,
                         const struct mt_caller *caller)
 {
-    struct ending ending = { .cut = MT_CUT_DEPTH };
-
     begin_walk(trail, caller);
     trail->near_mask = tree->count < NEAR_RULES ? FIRST_NEAR_RULES - 1 : NEAR_RULES - 1;
-    if (mt_likely((uintptr_t)caller > trail->too_deep))
-        ending = climb(trail, caller, trail->limit);
-    if (mt_unlikely(ending.cut == MT_CUT_DEPTH || ending.kept + ending.visits > trail->limit))
-        ending = climb_deep(trail, caller);
+
+    struct ending ending = climb(trail, caller, trail->reach);
+    if (mt_unlikely(outgrows(trail, ending)))
+        ending = climb_alone(trail, caller, trail->reach);
 
     trail->frames = 0;
     if (!ending.kept)
@@ -297,19 +310,17 @@ struct mt_stack mt_walk(struct mt_trail *trail, struct mt_tree *tree,
 
     const uint32_t frames = ending.kept + ending.visits;
     const struct mt_step *innermost = &trail->steps[frames];
-    const uint32_t unshown = frames - MT_MIN(frames, (uint32_t)mt_settings.depth);
-    const uint32_t first =
-        MT_MAX(trail->steps[unshown].checks, frames > FOUNDATION ? trail->founded : 0);
+    const uint32_t first = needless_checks(trail, frames);
     const uint32_t end =
         add_check(trail->checks, innermost->checks, innermost->needs_fp ? &caller->fp : NULL);
-    const bool whole = ending.cut <= MT_CUT_NO_UNWIND_INFO &&
-                       (ending.kept || !may_have_overrun(trail, ending.visits));
+    const bool proved =
+        ending.kept || ending.cut == MT_CUT_DEPTH ||
+        (ending.cut <= MT_CUT_NO_UNWIND_INFO && !may_have_overrun(trail, ending.visits));
 
-    if (whole)
+    if (proved && (ending.cut != MT_CUT_DEPTH || frames > mt_settings.depth))
         trail->frames = frames - 1;
     return (struct mt_stack){ innermost[-1].node, trail->visits[0].rule.frame,
-                              whole || ending.cut == MT_CUT_DEPTH ? trail->checks + first : NULL,
-                              end - first };
+                              proved ? trail->checks + first : NULL, end - first };
 }
 
 bool mt_walk_is_plain(struct mt_trail *trail, const struct mt_caller *caller)

@@ -43,10 +43,10 @@ struct mt_trail {
         *near; /* the rules in use, dense enough to stay in the processor's cache */
     uint64_t near_mask;
     uint32_t limit;   /* frames that fit */
+    uint32_t reach;   /* that one walk takes */
     uint32_t frames;  /* that a walk may meet */
     uint32_t founded; /* outermost checks that the others imply */
     uint64_t generation;
-    uintptr_t too_deep; /* a stack pointer at which the stack did not fit */
     struct mt_readable readable;
 };
 

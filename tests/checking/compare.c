@@ -27,8 +27,9 @@ static bool is_at(const struct mt_frame *frame, uintptr_t pc)
 static bool agrees(const struct mt_tree *tree, uint32_t node, void *const *pc, void *const *end)
 {
     bool interrupted = false;
+    uint64_t depth = 0;
 
-    for (uint64_t depth = 0; mt_tree_node(tree, node)->frame; depth++, pc++) {
+    for (; mt_tree_node(tree, node)->frame; depth++, pc++) {
         const struct mt_frame *frame = mt_frame(mt_tree_node(tree, node)->frame & ~MT_LEAF);
 
         if (depth == MT_MIN(mt_settings.depth, FRAME_LIMIT / 2))
@@ -38,6 +39,8 @@ static bool agrees(const struct mt_tree *tree, uint32_t node, void *const *pc, v
         interrupted = frame->rule.kind == MT_RULE_SIGNAL;
         node = mt_tree_node(tree, node)->parent;
     }
+    if (node == MT_ROOT(MT_CUT_DEPTH))
+        return depth == mt_settings.depth && pc != end;
     return node != MT_ROOT(MT_CUT_NONE) || pc == end;
 }
 
