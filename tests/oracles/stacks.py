@@ -6,8 +6,8 @@ from hosts.real_programs import SETTINGS
 from support import BUILD, preloaded, report, run
 
 
-def assert_stacks_agree(folder, command):
-    env = preloaded(folder, LD_PRELOAD=BUILD / "libmtrack-checking.so", **SETTINGS)
+def assert_stacks_agree(folder, command, **variables):
+    env = preloaded(folder, LD_PRELOAD=BUILD / "libmtrack-checking.so", **SETTINGS | variables)
     said = run(*command, env=env, timeout=600).stderr
     verdicts = re.findall(r"mtrack: checked (\d+) stacks, (\d+) differ", said)
     assert verdicts and all(differ == "0" for _, differ in verdicts), said[-4000:]

@@ -63,6 +63,12 @@ def test_stacks_agree_with_libunwind(tmp_path, name):
     assert_stacks_agree(tmp_path, REAL[name])
 
 
+@pytest.mark.parametrize("depth", [128, 20])
+def test_deep_stacks_agree_with_libunwind(tmp_path, depth):
+    program = PROGRAMS / "oracles" / "wandering_recursion"
+    assert_stacks_agree(tmp_path, [program], MTRACK_DEPTH=depth)
+
+
 def test_stacks_of_the_compiler_agree_with_libunwind(tmp_path):
     source = ROOT / "tests" / "programs" / "oracles" / "visible_copies.c"
     command = ["gcc", "-O2", "-D_GNU_SOURCE", "-I", ROOT, "-c", source, "-o", tmp_path / "out.o"]
