@@ -21,8 +21,8 @@
     X(mmap) X(munmap) X(mremap) X(mprotect) X(sigaction) X(sigaltstack) X(sigprocmask) X(kill)     \
     X(dlclose) X(pipe2)                                                                            \
     X(exit) X(_exit) X(quick_exit) X(daemon) X(_Fork) X(vfork) X(clone) X(syscall)                 \
-    X(__register_atfork) X(pthread_create) X(execve) X(execvpe) X(execveat) X(fexecve)             \
-    X(posix_spawn) X(posix_spawnp) X(system) X(popen)                                              \
+    X(__register_atfork) X(pthread_create) X(thrd_create) X(execve) X(execvpe) X(execveat)         \
+    X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen)                                   \
     MT_NEWS(X) MT_DELETES(X) /* last, for mt_real_withdraw_operators */
 
 #define MT_NEWS(X)                                                                                 \

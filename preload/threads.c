@@ -5,7 +5,9 @@
 #include "preload/start.h"
 
 #include <pthread.h>
+#include <threads.h>
 
+/* A C11 body returns an int, which is passed on all the same. */
 typedef void *thread_body(void *argument);
 
 /* Hands a body to a thread that is starting. The slot is free while `body` is NULL. */
@@ -24,24 +26,44 @@ static void *begin(void *slot)
     return taken.body(taken.argument);
 }
 
-/* A sanitizer has its own malloc, and has to see a thread before that calls anything. */
-MT_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, thread_body *body,
-                             void *argument)
+/* Or NULL. A sanitizer has its own malloc, and has to see a thread before that calls anything. */
+static struct launch *prepare(thread_body *body, void *argument)
 {
-    __typeof__(&pthread_create) real = MT_REAL(pthread_create);
-
+    mt_start();
     for (size_t i = 0; i < MT_LENGTH(launches) && !mt_host.has_own_malloc; i++) {
         thread_body *none = NULL;
 
-        if (!__atomic_compare_exchange_n(&launches[i].body, &none, body, false, __ATOMIC_ACQUIRE,
-                                         __ATOMIC_RELAXED))
-            continue;
-        launches[i].argument = argument;
-
-        const int error = real(thread, attributes, begin, &launches[i]);
-        if (error)
-            MT_PUBLISH(launches[i].body, NULL);
-        return error;
+        if (__atomic_compare_exchange_n(&launches[i].body, &none, body, false, __ATOMIC_ACQUIRE,
+                                        __ATOMIC_RELAXED)) {
+            launches[i].argument = argument;
+            return &launches[i];
+        }
     }
-    return real(thread, attributes, body, argument);
+    return NULL;
+}
+
+static int launched(struct launch *launch, int error)
+{
+    if (error)
+        MT_PUBLISH(launch->body, NULL);
+    return error;
+}
+
+MT_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, thread_body *body,
+                             void *argument)
+{
+    struct launch *launch = prepare(body, argument);
+
+    return launch ? launched(launch, MT_REAL(pthread_create)(thread, attributes, begin, launch))
+                  : MT_REAL(pthread_create)(thread, attributes, body, argument);
+}
+
+MT_EXPORT int thrd_create(thrd_t *thread, thrd_start_t body, void *argument)
+{
+    struct launch *launch = prepare((thread_body *)(void (*)(void))body, argument);
+
+    return launch
+               ? launched(launch,
+                          MT_REAL(thrd_create)(thread, (thrd_start_t)(void (*)(void))begin, launch))
+               : MT_REAL(thrd_create)(thread, body, argument);
 }

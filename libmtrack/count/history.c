@@ -70,7 +70,7 @@ static void add_area(struct mt_series *series, uint64_t level, uint64_t from_ms,
 
         if (tick > first)
             series->areas[tick % RING] = 0;
-        series->areas[tick % RING] += (double)level * (double)ms;
+        series->areas[tick % RING] += (__uint128_t)level * ms;
     }
 }
 
@@ -79,15 +79,16 @@ uint64_t mt_history_average_locked(uint32_t category)
     const struct mt_series *series = all_series[category];
     const uint64_t tick_ms = mt_settings.tick_ms;
     const uint64_t now = mt_history.elapsed_ms;
-    double area = 0;
+    const uint64_t window_ms = MT_MIN(now, MT_WINDOW_TICKS * tick_ms);
+    __uint128_t area = 0;
 
     if (!series || now == 0)
         return mt_gauge_level_locked(category);
     for (uint32_t i = 0; i < RING; i++)
         area += series->areas[i];
     /* The window has slid out of the oldest tick by as much as it has into the newest. */
-    area -= series->areas[(now / tick_ms + 1) % RING] * (double)(now % tick_ms) / (double)tick_ms;
-    return (uint64_t)(area / (double)MT_MIN(now, MT_WINDOW_TICKS * tick_ms) + 0.5);
+    area -= series->areas[(now / tick_ms + 1) % RING] * (now % tick_ms) / tick_ms;
+    return (uint64_t)((area + window_ms / 2) / window_ms);
 }
 
 static void halve(uint64_t highs[static MT_POINT_LIMIT])

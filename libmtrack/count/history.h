@@ -18,7 +18,8 @@ enum {
 /* A category's; that of category 0 is the whole heap's. */
 struct mt_series {
     uint64_t recent_max;
-    double areas[MT_WINDOW_TICKS + 1]; /* bytes * ms in each tick, in a ring */
+    /* Bytes * ms in each tick, in a ring. Floating point would raise the host's exceptions. */
+    __uint128_t areas[MT_WINDOW_TICKS + 1];
     uint64_t highs[MT_POINT_LIMIT];
 };
 

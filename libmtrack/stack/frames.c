@@ -164,6 +164,7 @@ static void unload_locked(void *block)
 {
     if (mt_modules_sweep_locked(block)) {
         forget_addresses();
+        mt_rule_forget_locked();
         cached = 0;
     }
 }

@@ -1,219 +1,122 @@
 /*
- * Learning a rule: libunwind takes one step in a made-up machine whose registers and stack words
- * hold tags, not values. Whatever it computes is a tag plus an offset, which is the rule.
+ * Finding the rule for a return address.
  *
- * This route reads nothing but unwind tables. libunwind's usual one takes the loader's lock, is a
- * cancellation point and keeps a pipe open, none of which a guest may do.
+ * libunwind reads a function's description from its start for every question, which for a long one
+ * with many calls is quadratic. The rows of such a function are therefore kept once it has come up
+ * a few times.
  */
 #include "libmtrack/stack/rule.h"
 
+#include "libmtrack/base/memory.h"
 #include "libmtrack/base/sys.h"
+#include "libmtrack/stack/machine.h"
 
-#include <libunwind.h>
 #include <string.h>
 
-/* Exported by every libunwind for unwinders like this one, but in no installed header. */
-#define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
-int search_unwind_table(unw_addr_space_t space, unw_word_t pc, unw_dyn_info_t *table,
-                        unw_proc_info_t *info, int need_unwind_info, void *argument);
-
-/* A tag is no valid address. Its source is a register's number, or FIRST_LOAD + the nth load. */
 enum {
-    FIRST_LOAD = 128,
-    LOADS = 64,
-    TAG_MARK = 0xa5,
-    ADDRESS_SPACE_BYTES = 256 * 1024,
+    LONG_DESCRIPTION_BYTES = 256,
+    QUESTIONS_BEFORE_ROWS = 8,
+    KEPT_FUNCTION_BITS = 7,
+    ROW_LIMIT = 65536,
 };
 
-struct machine {
-    uintptr_t pc;
-    const uint8_t *table;
-    uint32_t load_count;
-    unw_word_t loaded_from[LOADS];
-};
+static struct kept_function {
+    const int32_t *entry;
+    uint32_t questions;
+    uint32_t first_row;
+    uint32_t end_row;
+} kept[1 << KEPT_FUNCTION_BITS];
 
-static unw_word_t tag(uint32_t source)
-{
-    return (unw_word_t)TAG_MARK << 56 | (unw_word_t)source << 40 | (unw_word_t)1 << 39;
-}
+static struct mt_vector rows;
+static uint32_t row_count;
 
-static bool is_tag(unw_word_t value)
-{
-    return value >> 56 == TAG_MARK;
-}
-
-/* Whether value == source + *offset, for an offset that a rule can hold. */
-static bool is_based_on(unw_word_t value, uint32_t source, int64_t *offset)
-{
-    const int64_t limit = (int64_t)1 << (MT_RULE_OFFSET_BITS - 1);
-
-    *offset = (int64_t)(value - tag(source));
-    return *offset >= -limit && *offset < limit;
-}
-
-/* The address from which `value` was loaded, or 0. */
-static unw_word_t origin(const struct machine *machine, unw_word_t value)
-{
-    for (uint32_t i = 0; i < machine->load_count; i++)
-        if (value == tag(FIRST_LOAD + i))
-            return machine->loaded_from[i];
-    return 0;
-}
-
-static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
-                      void *argument)
-{
-    struct machine *machine = argument;
-
-    (void)space;
-    if (write || (address >> MT_ADDRESS_BITS && (!is_tag(address) || machine->load_count == LOADS)))
-        return -UNW_EINVAL;
-    if (is_tag(address)) {
-        *value = tag(FIRST_LOAD + machine->load_count);
-        machine->loaded_from[machine->load_count++] = address;
-    } else {
-        __builtin_memcpy(value, (const void *)address, sizeof *value);
-    }
-    return 0;
-}
-
-static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int write,
-                      void *argument)
-{
-    const struct machine *machine = argument;
-
-    (void)space;
-    *value = number == MT_DWARF_PC ? machine->pc : tag((uint32_t)number);
-    return write ? -UNW_EREADONLYREG : 0;
-}
-
-/* Never answers UNW_ENOINFO, on which libunwind would guess from the frame pointer. */
-static int find_proc_info(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t *info,
-                          int need_unwind_info, void *argument)
+/* The last function that starts at or before `pc`. libunwind would search a byte at a time. */
+static bool find_function(struct mt_function *function, uintptr_t pc)
 {
     /* Version 1, then the encodings that linkers use: a 4-byte count and 8-byte entries. */
     static const uint8_t USUAL_HEAD[] = { 1, 0x1b, 0x03, 0x3b };
-    const uint8_t *head = ((const struct machine *)argument)->table;
-    uint32_t entries;
+    const int32_t *words = (const void *)function->table;
 
-    if (memcmp(head, USUAL_HEAD, sizeof USUAL_HEAD) != 0)
-        return -UNW_EINVAL;
-    __builtin_memcpy(&entries, head + 8, sizeof entries);
-
-    /* libunwind would search too, but through the accessor, a byte at a time. */
-    const int32_t *entry = (const void *)(head + 12);
-    for (; entries > 1; entries -= entries / 2)
-        if (entry[entries / 2 * 2UL] <= (intptr_t)pc - (intptr_t)head)
-            entry += entries / 2 * 2UL;
-
-    unw_dyn_info_t table = {
-        .start_ip = pc,
-        .end_ip = pc + 1,
-        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
-        .u.rti = { .segbase = (unw_word_t)head,
-                   .table_data = (unw_word_t)entry,
-                   .table_len = (unw_word_t)entries * 8 / sizeof(unw_word_t) },
-    };
-    return search_unwind_table(space, pc, &table, info, need_unwind_info, argument) < 0
-               ? -UNW_EINVAL
-               : 0;
+    if (!words || memcmp(words, USUAL_HEAD, sizeof USUAL_HEAD) != 0 || words[2] <= 0)
+        return false;
+    function->entry = words + 3;
+    for (size_t count = (size_t)words[2]; count > 1; count -= count / 2)
+        if (function->entry[count / 2 * 2] <= (intptr_t)pc - (intptr_t)words)
+            function->entry += count / 2 * 2;
+    return function->entry[0] <= (intptr_t)pc - (intptr_t)words;
 }
 
-static void put_unwind_info(unw_addr_space_t space, unw_proc_info_t *info, void *argument)
+static bool keep_row(struct mt_row row)
 {
-    (void)space, (void)info, (void)argument;
+    if (row_count == ROW_LIMIT ||
+        !mt_vector_fit_locked(&rows, MT_PART_MODULES, (row_count + 1UL) * sizeof row))
+        return false;
+    ((struct mt_row *)rows.items)[row_count++] = row;
+    return true;
 }
 
-static int get_dyn_info_list_addr(unw_addr_space_t space, unw_word_t *address, void *argument)
+void mt_rule_forget_locked(void)
 {
-    (void)space, (void)argument;
-    *address = 0;
-    return -UNW_ENOINFO;
+    memset(kept, 0, sizeof kept);
+    row_count = 0;
 }
 
-/*
- * What unw_create_addr_space makes: zeroes, which mean UNW_CACHE_NONE, and the accessors. That
- * function calls malloc, and the host's own malloc may be what called us.
- */
-static unw_addr_space_t address_space(void)
+/* NULL unless the function's rows are kept and reach that far. */
+static const struct mt_row *find_row(const struct mt_function *function, uintptr_t pc)
 {
-    static _Alignas(MT_CACHE_LINE) char storage[ADDRESS_SPACE_BYTES];
-    unw_addr_space_t space = (unw_addr_space_t)(void *)storage;
-    unw_accessors_t *accessors = unw_get_accessors(space);
+    struct kept_function *slot =
+        &kept[mt_hash((uintptr_t)function->entry) >> (64 - KEPT_FUNCTION_BITS)];
+    const uint32_t *description_bytes = (const void *)(function->table + function->entry[1]);
 
-    accessors->find_proc_info = find_proc_info;
-    accessors->put_unwind_info = put_unwind_info;
-    accessors->get_dyn_info_list_addr = get_dyn_info_list_addr;
-    accessors->access_mem = access_mem;
-    accessors->access_reg = access_reg;
-    return space;
-}
+    if (*description_bytes < LONG_DESCRIPTION_BYTES)
+        return NULL;
+    if (slot->entry != function->entry)
+        *slot = (struct kept_function){ .entry = function->entry };
+    if (++slot->questions == QUESTIONS_BEFORE_ROWS) {
+        slot->first_row = row_count;
+        mt_machine_rows(function, pc, keep_row);
+        slot->end_row = row_count;
+    }
 
-static union mt_rule rule_of(enum mt_rule_kind kind, int64_t offset, uint64_t fp_words)
-{
-    union mt_rule rule = { .word = (uint64_t)offset << (64 - MT_RULE_OFFSET_BITS) };
+    const struct mt_row *all = rows.items;
+    uint32_t low = slot->first_row;
+    for (uint32_t high = slot->end_row; low < high;) {
+        const uint32_t middle = low + (high - low) / 2;
 
-    rule.kind = kind & 7;
-    rule.fp_words = fp_words & ((1U << MT_RULE_FP_WORDS_BITS) - 1);
-    return rule;
-}
-
-/* The arguments are the caller's registers, as the step left them. */
-static union mt_rule interpret(const struct machine *machine, unw_word_t cfa, unw_word_t pc,
-                               unw_word_t fp)
-{
-    const unw_word_t fp_slot = origin(machine, fp);
-    const uint64_t fp_words = fp_slot ? (cfa - fp_slot) / sizeof(uintptr_t) : 0;
-    int64_t offset;
-
-    if (origin(machine, cfa) == tag(MT_DWARF_SP) + MT_SIGNAL_SP &&
-        origin(machine, pc) == tag(MT_DWARF_SP) + MT_SIGNAL_PC)
-        return rule_of(MT_RULE_SIGNAL, 0, 0);
-    if (origin(machine, pc) != cfa + (unw_word_t)MT_RETURN_FROM_CFA)
-        return rule_of(MT_RULE_UNKNOWN, 0, 0);
-    if (is_based_on(origin(machine, cfa), MT_DWARF_FP, &offset) && fp_slot == tag(MT_DWARF_FP))
-        return rule_of(MT_RULE_REALIGNED, offset, 0);
-    if (fp != tag(MT_DWARF_FP) && (fp_words == 0 || fp_words >> MT_RULE_FP_WORDS_BITS))
-        return rule_of(MT_RULE_UNKNOWN, 0, 0);
-    if (is_based_on(cfa, MT_DWARF_SP, &offset) && offset > 0)
-        return rule_of(MT_RULE_SP, offset, fp_words);
-    if (is_based_on(cfa, MT_DWARF_FP, &offset))
-        return rule_of(MT_RULE_FP, offset, fp_words);
-    return rule_of(MT_RULE_UNKNOWN, 0, 0);
-}
-
-static union mt_rule ask_libunwind(uintptr_t pc, const uint8_t *unwind_table)
-{
-    struct machine machine = { .pc = pc - 1, .table = unwind_table }; /* within the call */
-    unw_cursor_t cursor;
-    unw_word_t cfa;
-    unw_word_t caller_pc;
-    unw_word_t caller_fp;
-
-    if (!unwind_table || unw_init_remote(&cursor, address_space(), &machine) < 0)
-        return rule_of(MT_RULE_UNKNOWN, 0, 0);
-
-    const int stepped = unw_step(&cursor);
-    if (stepped == 0)
-        return rule_of(MT_RULE_END, 0, 0);
-    if (stepped < 0 || unw_get_reg(&cursor, MT_DWARF_SP, &cfa) < 0 ||
-        unw_get_reg(&cursor, MT_DWARF_PC, &caller_pc) < 0 ||
-        unw_get_reg(&cursor, MT_DWARF_FP, &caller_fp) < 0)
-        return rule_of(MT_RULE_UNKNOWN, 0, 0);
-    return interpret(&machine, cfa, caller_pc, caller_fp);
+        if (all[middle].end <= pc)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < slot->end_row ? &all[low] : NULL;
 }
 
 /* A coroutine starts with a made-up return address, which some other function's rule may cover. */
-union mt_rule mt_rule_learn_locked(uintptr_t pc, const uint8_t *unwind_table)
+static bool may_follow_call(uintptr_t pc, const uint8_t *unwind_table)
 {
-    const union mt_rule rule = ask_libunwind(pc & ~MT_INTERRUPTED, unwind_table);
     static const uint8_t *proved; /* the table of the last module whose code could be read */
 
-    if (pc & MT_INTERRUPTED || rule.kind >= MT_RULE_SIGNAL)
-        return rule;
     if ((unwind_table != proved || pc % MT_PAGE_BYTES < MT_LONGEST_CALL) &&
         !mt_sys_is_readable((pc - MT_LONGEST_CALL) & ~(uintptr_t)7))
-        return rule;
+        return true;
     proved = unwind_table;
-    return mt_arch_follows_call((const uint8_t *)pc) ? rule : rule_of(MT_RULE_UNKNOWN, 0, 0);
+    return mt_arch_follows_call((const uint8_t *)pc);
+}
+
+union mt_rule mt_rule_learn_locked(uintptr_t pc, const uint8_t *unwind_table)
+{
+    const union mt_rule unknown = { .kind = MT_RULE_UNKNOWN };
+    const uintptr_t within = (pc & ~MT_INTERRUPTED) - 1;
+    struct mt_function function = { .table = unwind_table };
+
+    if (!find_function(&function, within))
+        return unknown;
+
+    /* A row's rule may depend on the very address, as in the linker's stubs, where signals come. */
+    const struct mt_row *row = pc & MT_INTERRUPTED ? NULL : find_row(&function, within);
+    const union mt_rule rule =
+        row && row->rule.kind <= MT_RULE_FP ? row->rule : mt_machine_rule(&function, within);
+    return pc & MT_INTERRUPTED || rule.kind >= MT_RULE_SIGNAL || may_follow_call(pc, unwind_table)
+               ? rule
+               : unknown;
 }

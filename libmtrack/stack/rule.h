@@ -38,4 +38,7 @@ union mt_rule {
 /* Asks libunwind for the rule at a return address, given its module's .eh_frame_hdr or NULL. */
 union mt_rule mt_rule_learn_locked(uintptr_t pc, const uint8_t *unwind_table);
 
+/* After an unload. */
+void mt_rule_forget_locked(void);
+
 #endif

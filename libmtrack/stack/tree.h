@@ -24,6 +24,7 @@ struct mt_node {
 struct mt_tree {
     struct mt_vector nodes;
     uint32_t count;
+    uint32_t newest_frame; /* no node has a higher one */
 };
 
 MT_INLINE struct mt_node *mt_tree_node(const struct mt_tree *tree, uint32_t id)
@@ -45,6 +46,7 @@ MT_INLINE uint32_t mt_tree_add(struct mt_tree *tree, uint32_t parent, uint32_t f
 
     *mt_tree_node(tree, id) =
         (struct mt_node){ frame, parent, child, mt_tree_node(tree, parent)->child };
+    tree->newest_frame = MT_MAX(tree->newest_frame, frame & ~MT_LEAF);
     MT_PUBLISH(tree->count, id + 1);
     mt_tree_node(tree, parent)->child = id;
     return id;
@@ -57,6 +59,9 @@ MT_INLINE uint32_t mt_tree_find(const struct mt_tree *tree, uint32_t parent, uin
     struct mt_node *nodes = tree->nodes.items;
     uint32_t *first = &nodes[parent].child;
 
+    if (mt_unlikely((frame & ~MT_LEAF) >
+                    tree->newest_frame)) /* some functions make thousands of calls */
+        return 0;
     for (uint32_t *link = first, id; (id = *link); link = &nodes[id].sibling) {
         if (nodes[id].frame != frame || (accept && !accept(nodes[id].child, key)))
             continue;
