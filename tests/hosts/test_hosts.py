@@ -46,6 +46,7 @@ EXPECTED = {
         "patient_handler": {"allocs": 12, "alloc_bytes": 12 * 120, "live_bytes": 0},
         "afterwards": {"allocs": 2, "live_bytes": LANDMARK},
     },
+    "float_traps": HAS_LANDMARK,
     "fork_among_threads": {
         "before_forking": {"allocs": 1, "live_bytes": 900},
         "child_work": {"allocs": 30, "live_bytes": 30 * 500},

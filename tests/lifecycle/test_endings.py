@@ -26,6 +26,7 @@ DEATHS = {
     "stack_overflow_allocating": SIGSEGV,
     "stack_overflow_in_thread": SIGSEGV,
     "stack_overflow_in_idle_thread": SIGSEGV,
+    "stack_overflow_in_c11_thread": SIGSEGV,
     "reset_and_fault_again": SIGSEGV,
     "fault_ignored": SIGSEGV,
     "broken_pipe": SIGPIPE,

@@ -16,6 +16,7 @@ $(T)/hosts/twin_b.so: private NEEDS = -DSECOND_TWIN
 $(call host,before_main): $(T)/hosts/before_main.so
 $(call host,fork_handlers): $(T)/hosts/fork_handlers.so
 $(call host,before_main) $(call host,fork_handlers): private NEEDS = $(filter %.so,$^)
+$(call host,float_traps): private NEEDS = -lm
 $(call host,own_libunwind): private NEEDS = -lunwind
 $(call host,replaced_new): private NEEDS = -Wno-sized-deallocation
 $(T)/hosts/private_new.so: private NEEDS = -Wno-sized-deallocation

@@ -3,6 +3,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <threads.h>
 
 #include "tests/programs/lifecycle/scenario.h"
 
@@ -44,6 +45,11 @@ SITE static void *overflow_allocating(void *above)
 }
 
 /* Natively this kill never returns, though it is the main thread that gets the signal. */
+static int overflow_c11(void *unused)
+{
+    return overflow(unused) != NULL;
+}
+
 static void *kill_then_exit(void *unused)
 {
     kill(getpid(), SIGTERM);
@@ -141,6 +147,12 @@ static void die_somehow(char **argv)
         join_thread(start_thread(overflow_allocating, NULL));
     if (ASKED("stack_overflow_in_idle_thread"))
         join_thread(start_thread(overflow, NULL));
+    if (ASKED("stack_overflow_in_c11_thread")) {
+        thrd_t thread;
+
+        CHECK(thrd_create(&thread, overflow_c11, NULL) == thrd_success);
+        thrd_join(thread, NULL);
+    }
     if (ASKED("kill_then_exit"))
         join_thread(start_thread(kill_then_exit, NULL));
     if (ASKED("broken_pipe"))
