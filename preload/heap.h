@@ -15,7 +15,7 @@ void *mt_heap_allocated(const struct mt_caller *caller, void *block, uint64_t si
 MT_INLINE void *mt_heap_allocated_quickly(const struct mt_caller *caller, void *block,
                                           uint64_t size)
 {
-    const enum mt_quick quick = mt_quick_alloc(caller, block, size);
+    const enum mt_quick quick = mt_quick_alloc(caller, block, size, NULL);
 
     if (mt_unlikely(quick == MT_QUICK_UNFINISHED))
         mt_quick_finish();
@@ -46,7 +46,7 @@ void mt_heap_release(void *block, uintptr_t second, uintptr_t third, void *real,
 MT_INLINE enum mt_quick mt_heap_release_quickly(const struct mt_caller *caller, const void *block)
 {
     if (mt_likely(mt_settings.quick_below))
-        return mt_quick_free(caller, block);
+        return mt_quick_free(caller, block, NULL);
     return mt_sample_may_hold(block) || mt_code_holds(mt_host.loader, caller->pc)
                ? MT_QUICK_DECLINED
                : MT_QUICK_DONE;

@@ -74,19 +74,20 @@ MT_INLINE uintptr_t mt_arch_first_difference(const struct mt_check *checks)
     uintptr_t slot;
     uintptr_t value;
 
-    __asm__ volatile("1:\n"
-                     ".irp at, 0, 16, 32, 48, 64, 80, 96, 112\n"
-                     "    mov \\at(%0), %1\n"
-                     "    mov \\at + 8(%0), %2\n"
-                     "    cmp %2, (%1)\n"
-                     "    jne 2f\n"
-                     ".endr\n"
-                     "    sub $-128, %0\n"
-                     "    jmp 1b\n"
-                     "2:"
-                     : "+r"(checks), "=&r"(slot), "=&r"(value)
-                     :
-                     : "cc", "memory");
+    __asm__ volatile(
+        "1:\n"
+        ".irp at, 0, 16, 32, 48, 64, 80, 96, 112, 128, 144, 160, 176, 192, 208, 224, 240\n"
+        "    mov \\at(%0), %1\n"
+        "    mov \\at + 8(%0), %2\n"
+        "    cmp %2, (%1)\n"
+        "    jne 2f\n"
+        ".endr\n"
+        "    add $256, %0\n"
+        "    jmp 1b\n"
+        "2:"
+        : "+r"(checks), "=&r"(slot), "=&r"(value)
+        :
+        : "cc", "memory");
     return value;
 }
 

@@ -65,9 +65,9 @@ MT_INLINE enum mt_quick mt_quick_copy(const struct mt_caller *caller, uint64_t s
     return mt_quick_leave(thread, MT_QUICK_DONE);
 }
 
-/* A NULL block is declined. */
+/* A NULL block is declined. `cell` may be NULL, or gets the id of the block's. */
 MT_INLINE enum mt_quick mt_quick_alloc(const struct mt_caller *caller, const void *block,
-                                       uint64_t size)
+                                       uint64_t size, uint32_t *cell)
 {
     if (mt_unlikely(size >= mt_settings.quick_below))
         return MT_QUICK_DECLINED;
@@ -82,6 +82,8 @@ MT_INLINE enum mt_quick mt_quick_alloc(const struct mt_caller *caller, const voi
     const struct mt_memo_entry *entry = mt_quick_find(thread, caller, MT_KIND_HEAP);
     if (mt_unlikely(!entry))
         return mt_quick_leave(thread, MT_QUICK_DECLINED);
+    if (cell)
+        *cell = entry->answer_id;
     mt_self.last_block = block;
     MT_STORE(*record, mt_entry_of((uintptr_t)block, (struct mt_block){ size, entry->answer_id }));
     mt_update_alloc(thread, entry->answer, size, (struct mt_weight){ 1, size });
@@ -89,8 +91,9 @@ MT_INLINE enum mt_quick mt_quick_alloc(const struct mt_caller *caller, const voi
                                         : mt_quick_leave(thread, MT_QUICK_DONE);
 }
 
-/* Only while mt_settings.quick_below is not 0. */
-MT_INLINE enum mt_quick mt_quick_free(const struct mt_caller *caller, const void *block)
+/* Only while mt_settings.quick_below is not 0. A resize passes `old`, to get the record. */
+MT_INLINE enum mt_quick mt_quick_free(const struct mt_caller *caller, const void *block,
+                                      struct mt_block *old)
 {
     uint32_t *record = mt_blocks_common_entry(&mt_heap_blocks, (uintptr_t)block);
 
@@ -106,9 +109,11 @@ MT_INLINE enum mt_quick mt_quick_free(const struct mt_caller *caller, const void
     struct mt_thread *thread = mt_quick_enter(caller);
     if (mt_unlikely(!thread))
         return MT_QUICK_DECLINED;
+    if (old)
+        *old = freed;
     MT_STORE(*record, 0);
     mt_update_free(thread, mt_cell(freed.cell), (struct mt_weight){ 1, freed.size },
-                   block == mt_self.last_block);
+                   !old && block == mt_self.last_block);
     return mt_unlikely(thread->leaving) ? MT_QUICK_UNFINISHED
                                         : mt_quick_leave(thread, MT_QUICK_DONE);
 }

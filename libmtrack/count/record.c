@@ -188,19 +188,27 @@ void mt_record_free_time(struct mt_block freed, uint64_t began)
     }
 }
 
+MT_INLINE bool was_quick(enum mt_quick quick)
+{
+    if (quick == MT_QUICK_UNFINISHED)
+        mt_quick_finish();
+    return quick != MT_QUICK_DECLINED;
+}
+
 struct mt_resize mt_record_resize_begin(const struct mt_caller *caller, const void *block)
 {
     struct mt_resize resize = { .block = block };
 
-    if (mt_sample_may_hold(block))
+    if (!(mt_settings.quick_below && was_quick(mt_quick_free(caller, block, &resize.old))) &&
+        mt_sample_may_hold(block))
         resize.old = release(caller, block, true);
     resize.began = mt_timer_start();
     return resize;
 }
 
 /* A resize is weighed as its old block was: that is the draw by which its old size is known. */
-static void count_resize(struct mt_thread *thread, uint32_t cell, const struct mt_resize *resize,
-                         bool moved, uint64_t size)
+MT_INLINE void count_resize(struct mt_thread *thread, uint32_t cell, const struct mt_resize *resize,
+                            bool moved, uint64_t size)
 {
     const uint64_t old = resize->old.size;
     const uint64_t weight = mt_sample_weigh(old).count;
@@ -228,19 +236,24 @@ void mt_record_resize_end(const struct mt_caller *caller, const struct mt_resize
 {
     const uint64_t ns = time_since(resize->began);
     const bool counts = resize->old.cell || !mt_settings.sample_below;
-    const bool drawn = mt_record_draw(size);
+    uint32_t cell = 0;
+    const bool drawn =
+        !was_quick(mt_quick_alloc(caller, block, size, &cell)) && mt_record_draw(size);
     struct mt_thread *thread = counts || drawn ? mt_enter(caller) : NULL;
 
     mt_self.last_block = block;
     if (!thread)
         return;
-    mt_spend(thread, size);
+    if (!cell) {
+        mt_spend(thread, size);
 
-    const struct mt_target target = mt_attribute(thread, caller, mt_context(MT_KIND_HEAP, 0));
-    if (drawn)
-        count_alloc(thread, target, block, size, ns);
-    if (counts && target.cell)
-        count_resize(thread, target.id, resize, block != resize->block, size);
+        const struct mt_target target = mt_attribute(thread, caller, mt_context(MT_KIND_HEAP, 0));
+        if (drawn)
+            count_alloc(thread, target, block, size, ns);
+        cell = target.id;
+    }
+    if (counts && cell >= mt_first_cell)
+        count_resize(thread, cell, resize, block != resize->block, size);
     mt_leave(thread);
 }
 

@@ -71,7 +71,11 @@ MT_INLINE struct mt_memo_entry **mt_memo_bucket(const struct mt_memo *memo,
 MT_INLINE bool mt_memo_holds(const struct mt_memo_entry *entry, const struct mt_caller *caller,
                              uint64_t key)
 {
-    return mt_likely(entry->pc == caller->pc && entry->caller == caller && entry->key == key) &&
+    const uintptr_t difference = (entry->pc ^ caller->pc) |
+                                 ((uintptr_t)entry->caller ^ (uintptr_t)caller) |
+                                 (entry->key ^ key);
+
+    return mt_likely(!difference) &&
            mt_likely(mt_arch_first_difference(entry->checks) == MT_MEMO_END);
 }
 

@@ -210,18 +210,33 @@ MT_INLINE uint32_t add_check(struct mt_check *checks, uint32_t count, const uint
     return count;
 }
 
-/*
- * The two outermost frames of a thread's own stack, its entry point and libc's function that starts
- * it, stay until it ends. Reaching the frame that they call proves them, and saves two checks.
- */
-MT_SLOW static bool is_founded(const struct mt_trail *trail, const struct mt_tree *tree,
-                               const struct mt_step *outer, const struct mt_visit *visit)
+MT_INLINE const struct mt_module *module_at(const struct mt_tree *tree, const struct mt_step *step)
 {
-    const struct mt_module *starter = mt_frame(mt_tree_node(tree, outer->node)->frame)->module;
+    return mt_frame(mt_tree_node(tree, step->node)->frame)->module;
+}
 
-    return starter && starter->runtime && visit->rule.kind == MT_RULE_SP &&
-           trail->steps[0].node == MT_ROOT(MT_CUT_NONE) &&
-           mt_readable_is_own(&trail->readable, outer->sp);
+/*
+ * The outermost frames of a thread's own stack stay until it ends: its entry point, libc's function
+ * that starts it, and on the main thread libc's caller of main. Reaching the frame that the last of
+ * them calls proves them all. Returns how many checks that saves, once `visit` is laid on `outer`.
+ */
+MT_APART static uint32_t founded_checks(const struct mt_trail *trail, const struct mt_tree *tree,
+                                        const struct mt_step *outer, const struct mt_visit *visit,
+                                        uint32_t checks)
+{
+    const struct mt_module *module = module_at(tree, outer);
+    const bool lasts = module && module->runtime && visit->rule.kind == MT_RULE_SP &&
+                       trail->steps[0].node == MT_ROOT(MT_CUT_NONE) &&
+                       mt_readable_is_own(&trail->readable, outer->sp);
+
+    if (outer == trail->steps + FOUNDATION)
+        return lasts ? checks : 0;
+
+    const struct mt_module *entry = module_at(tree, trail->steps + 1);
+    return lasts && trail->founded && module == module_at(tree, outer - 1) && entry &&
+                   entry->record.role == MT_MODULE_PROGRAM
+               ? checks
+               : MT_MIN(trail->founded, outer->checks);
 }
 
 /* Lays the visits on the trail, outermost first, and finds nodes for all but the innermost. */
@@ -245,8 +260,9 @@ MT_INLINE bool descend(struct mt_trail *trail, struct mt_tree *tree, struct endi
             if (!node)
                 node = mt_tree_add(tree, outer->node, visit->rule.frame, 0);
         }
-        if (mt_unlikely(outer == trail->steps + FOUNDATION))
-            trail->founded = is_founded(trail, tree, outer, visit) ? checks : 0;
+        if (mt_unlikely(outer == trail->steps + FOUNDATION ||
+                        outer == trail->steps + FOUNDATION + 1))
+            trail->founded = founded_checks(trail, tree, outer, visit, checks);
         outer[1] =
             (struct mt_step){ visit->sp,        visit->pc,
                               visit->fp,        node,
