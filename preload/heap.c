@@ -16,9 +16,7 @@ void mt_heap_release(void *block, uintptr_t second, uintptr_t third, void *real,
 {
     struct mt_block freed = { 0 };
 
-    if (quick == MT_QUICK_UNFINISHED) {
-        mt_quick_finish();
-    } else if (block) {
+    if (!mt_quick_took(quick) && block) {
         if (mt_unlikely(mt_code_holds(mt_host.loader, pc)))
             mt_loader_freed(block);
         freed = mt_record_free(&(struct mt_caller){ .pc = pc }, block);

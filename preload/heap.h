@@ -15,12 +15,8 @@ void *mt_heap_allocated(const struct mt_caller *caller, void *block, uint64_t si
 MT_INLINE void *mt_heap_allocated_quickly(const struct mt_caller *caller, void *block,
                                           uint64_t size)
 {
-    const enum mt_quick quick = mt_quick_alloc(caller, block, size, NULL);
-
-    if (mt_unlikely(quick == MT_QUICK_UNFINISHED))
-        mt_quick_finish();
-    else if (mt_unlikely(quick == MT_QUICK_DECLINED) &&
-             !(block && mt_record_passes_alloc(block, size)))
+    if (!mt_quick_took(mt_quick_alloc(caller, block, size, NULL)) &&
+        !(block && mt_record_passes_alloc(block, size)))
         block = mt_heap_allocated(caller, block, size, 0);
     mt_keep_frame();
     return block;

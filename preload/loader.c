@@ -35,7 +35,7 @@ MT_EXPORT int pipe2(int ends[2], int flags)
     return -1;
 }
 
-/* It also blocks signals around its every step, which costs us a third of learning a rule. */
+/* It also blocks signals around its every step, which the lock has already done. */
 MT_EXPORT int sigprocmask(int how, const sigset_t *signals, sigset_t *old)
 {
     return mt_self.inside ? 0 : MT_REAL(sigprocmask)(how, signals, old);

@@ -40,8 +40,7 @@ static bool is_named(const struct link_map *module, const char *glob)
 
 static void survey_host(void)
 {
-    const struct link_map *self = mt_dynamic_self();
-    const struct link_map *module = self;
+    const struct link_map *module = mt_dynamic_self();
     size_t foreign = 0;
     void *function;
 

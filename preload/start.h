@@ -8,7 +8,7 @@
 
 extern void *__libc_stack_end; /* the loader's: where argc lies, with argv and envp after it */
 
-/* Written once, by mt_start. */
+/* Written by mt_start. Only `has_mallocx` may change later, when a plugin brings it. */
 struct mt_host {
     struct mt_code_range loader;
     struct mt_code_range allocator_code;

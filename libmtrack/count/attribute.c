@@ -32,12 +32,10 @@ MT_APART static uint32_t add_cell(struct mt_thread *thread, const struct mt_stac
 
     const bool heap = mt_context_kind(context) == MT_KIND_HEAP;
     const struct mt_site site = mt_sites_choose(&thread->tree, stack, heap);
-    const size_t shares = (site.gauge + 1UL) * sizeof(struct mt_share);
     const uint32_t id = thread->next_cell++;
     struct mt_cell *cell = mt_cell(id);
 
-    cell->site =
-        mt_vector_fit(&thread->shares, MT_PART_THREADS, shares) ? site.gauge : MT_GAUGE_NO_SITE;
+    cell->site = mt_gauge_fit(&thread->shares, site.gauge) ? site.gauge : MT_GAUGE_NO_SITE;
     cell->context = context & MT_CONTEXT_SCOPED ? context : context | site.category;
     MT_PUBLISH(cell->node, mt_tree_add(&thread->tree, stack->parent, stack->frame | MT_LEAF, id));
     return id;

@@ -59,6 +59,12 @@ MT_INLINE void mt_peak_mark(int64_t level)
     }
 }
 
+/* Whether a thread's shares reach as far as `gauge`, grown if need be. */
+MT_INLINE bool mt_gauge_fit(struct mt_vector *shares, uint32_t gauge)
+{
+    return mt_vector_fit(shares, MT_PART_THREADS, (gauge + 1UL) * sizeof(struct mt_share));
+}
+
 /* Adds a block. Returns whether the share must now be published. */
 MT_INLINE bool mt_gauge_raise(struct mt_share *shares, uint64_t gauge, int64_t bytes,
                               bool marks_peak)

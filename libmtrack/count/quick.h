@@ -1,6 +1,6 @@
 /*
  * The common case of each call, inlined into its wrapper: exact mode, a small size, a stack in the
- * memo, a block of this thread's. It calls nothing and writes nothing shared. When anything is
+ * memo, a block of this thread's. It calls nothing and takes no lock. When anything is
  * unusual it changes nothing and says so, and the wrapper takes the general path of record.h.
  */
 #ifndef MT_COUNT_QUICK_H
@@ -17,6 +17,14 @@ enum mt_quick {
 };
 
 MT_APART void mt_quick_finish(void);
+
+/* Finishes a call if need be, and returns whether the quick path recorded it. */
+MT_INLINE bool mt_quick_took(enum mt_quick quick)
+{
+    if (mt_unlikely(quick == MT_QUICK_UNFINISHED))
+        mt_quick_finish();
+    return mt_likely(quick != MT_QUICK_DECLINED);
+}
 
 MT_INLINE struct mt_thread *mt_quick_enter(const struct mt_caller *caller)
 {

@@ -38,7 +38,7 @@ MT_SLOW static void count_time(struct mt_thread *thread, uint32_t cell, enum mt_
 /* The site's gauge, if this thread can have a share in it. Otherwise `change` is published now. */
 static uint32_t shared_site(struct mt_thread *thread, uint32_t site, int64_t change)
 {
-    if (mt_vector_fit(&thread->shares, MT_PART_THREADS, (site + 1UL) * sizeof(struct mt_share)))
+    if (mt_gauge_fit(&thread->shares, site))
         return site;
     MT_ADD_SHARED(mt_published[site], change);
     return MT_GAUGE_NO_SITE;
@@ -188,18 +188,11 @@ void mt_record_free_time(struct mt_block freed, uint64_t began)
     }
 }
 
-MT_INLINE bool was_quick(enum mt_quick quick)
-{
-    if (quick == MT_QUICK_UNFINISHED)
-        mt_quick_finish();
-    return quick != MT_QUICK_DECLINED;
-}
-
 struct mt_resize mt_record_resize_begin(const struct mt_caller *caller, const void *block)
 {
     struct mt_resize resize = { .block = block };
 
-    if (!(mt_settings.quick_below && was_quick(mt_quick_free(caller, block, &resize.old))) &&
+    if (!(mt_settings.quick_below && mt_quick_took(mt_quick_free(caller, block, &resize.old))) &&
         mt_sample_may_hold(block))
         resize.old = release(caller, block, true);
     resize.began = mt_timer_start();
@@ -238,7 +231,7 @@ void mt_record_resize_end(const struct mt_caller *caller, const struct mt_resize
     const bool counts = resize->old.cell || !mt_settings.sample_below;
     uint32_t cell = 0;
     const bool drawn =
-        !was_quick(mt_quick_alloc(caller, block, size, &cell)) && mt_record_draw(size);
+        !mt_quick_took(mt_quick_alloc(caller, block, size, &cell)) && mt_record_draw(size);
     struct mt_thread *thread = counts || drawn ? mt_enter(caller) : NULL;
 
     mt_self.last_block = block;
