@@ -4,22 +4,24 @@
 
 void *mt_heap_allocated(const struct mt_caller *caller, void *block, uint64_t size, uint64_t began)
 {
-    if (mt_likely(block))
-        mt_record_alloc(caller, block, size, began);
-    else
+    if (mt_unlikely(!block))
         mt_record_failure(caller, size > PTRDIFF_MAX ? MT_FAILURE_TOO_LARGE : MT_FAILURE_NO_MEMORY);
+    else if (!mt_quick_alloc_elsewhere(caller, block, size, NULL))
+        mt_record_alloc(caller, block, size, began);
     return block;
 }
 
 void mt_heap_release(void *block, uintptr_t second, uintptr_t third, void *real, uintptr_t pc,
                      enum mt_quick quick)
 {
+    const struct mt_caller caller = { .pc = pc };
     struct mt_block freed = { 0 };
 
     if (!mt_quick_took(quick) && block) {
         if (mt_unlikely(mt_code_holds(mt_host.loader, pc)))
             mt_loader_freed(block);
-        freed = mt_record_free(&(struct mt_caller){ .pc = pc }, block);
+        if (!mt_quick_free_elsewhere(&caller, block, NULL))
+            freed = mt_record_free(&caller, block);
     }
 
     const uint64_t began = mt_timer_start();

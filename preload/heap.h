@@ -42,7 +42,7 @@ void mt_heap_release(void *block, uintptr_t second, uintptr_t third, void *real,
 MT_INLINE enum mt_quick mt_heap_release_quickly(const struct mt_caller *caller, const void *block)
 {
     if (mt_likely(mt_settings.quick_below))
-        return mt_quick_free(caller, block, NULL);
+        return mt_quick_free_in(MT_TIER_32, caller, block, NULL);
     return mt_sample_may_hold(block) || mt_code_holds(mt_host.loader, caller->pc)
                ? MT_QUICK_DECLINED
                : MT_QUICK_DONE;

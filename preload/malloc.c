@@ -125,8 +125,14 @@ MT_APART static void *reallocate(const struct mt_caller *caller, void *old, size
         return block ? block : mt_heap_allocated(caller, NULL, size, 0);
     }
 
-    const struct mt_resize resize = mt_record_resize_begin(caller, old);
+    struct mt_resize resize = { .block = old };
+    if (!mt_settings.quick_below ||
+        !mt_quick_took(mt_quick_free_in(MT_TIER_32, caller, old, &resize.old)))
+        resize = mt_record_resize_begin(caller, old);
+
     void *block = real(old, size);
+    if (mt_quick_took(mt_quick_alloc(caller, block, size, &resize)))
+        return block;
     return block || size ? mt_heap_resized(caller, &resize, block, size) : NULL;
 }
 

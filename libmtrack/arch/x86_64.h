@@ -14,7 +14,7 @@ enum {
     MT_DWARF_FP = 6,
     MT_DWARF_SP = 7,
     MT_DWARF_PC = 16,
-    MT_RETURN_FROM_CFA = -8, /* where a call leaves its return address */
+
     /* Where a signal trampoline finds the interrupted registers, from its stack pointer. */
     MT_SIGNAL_FP = offsetof(ucontext_t, uc_mcontext.gregs[REG_RBP]),
     MT_SIGNAL_SP = offsetof(ucontext_t, uc_mcontext.gregs[REG_RSP]),
@@ -34,6 +34,12 @@ struct mt_caller {
 MT_INLINE uintptr_t mt_caller_sp(const struct mt_caller *caller)
 {
     return (uintptr_t)(caller + 1);
+}
+
+/* Where a call leaves its return address. */
+MT_INLINE const uintptr_t *mt_return_slot(uintptr_t cfa)
+{
+    return (const uintptr_t *)cfa - 1;
 }
 
 /* Adds to a counter that only this thread writes, so that other threads can read it whole. */
@@ -59,6 +65,19 @@ MT_INLINE bool mt_subtract_below_zero(int64_t *counter, int64_t amount)
 #endif
 }
 
+/* And for an addition that may overflow. */
+MT_INLINE bool mt_add_to_below_zero(int64_t *counter, int64_t amount)
+{
+#ifdef MT_SANITIZED
+    return MT_ADD_SHARED(*counter, amount) < 0;
+#else
+    bool negative;
+
+    __asm__("addq %2, %0" : "+m"(*counter), "=@ccs"(negative) : "er"(amount));
+    return negative;
+#endif
+}
+
 /* A stack word, and what it should hold. */
 struct mt_check {
     const uintptr_t *slot;
@@ -66,12 +85,12 @@ struct mt_check {
 };
 
 /*
- * Tests checks in order until one fails, and returns the value that it expected. It reads no slot
- * beyond that. Three operations for each, which compilers do not manage.
+ * Tests checks in order until one fails, and returns that one. It reads no slot beyond it.
+ * Three operations for each, which compilers do not manage.
  */
-MT_INLINE uintptr_t mt_arch_first_difference(const struct mt_check *checks)
+MT_INLINE struct mt_check mt_arch_first_difference(const struct mt_check *checks)
 {
-    uintptr_t slot;
+    const uintptr_t *slot;
     uintptr_t value;
 
     __asm__ volatile(
@@ -88,7 +107,7 @@ MT_INLINE uintptr_t mt_arch_first_difference(const struct mt_check *checks)
         : "+r"(checks), "=&r"(slot), "=&r"(value)
         :
         : "cc", "memory");
-    return value;
+    return (struct mt_check){ slot, value };
 }
 
 /* Returns a negative errno value on failure. Leaves errno alone, and is no cancellation point. */

@@ -78,6 +78,13 @@ void mt_memory_unreserve(void *pages, size_t bytes)
     mt_sys(munmap, pages, bytes);
 }
 
+void mt_memory_populate(void *start, size_t bytes)
+{
+    for (uintptr_t at = (uintptr_t)start; at < (uintptr_t)start + bytes;
+         at = round_up(at + 1, MT_PAGE_BYTES))
+        __atomic_fetch_or((volatile char *)at, 0, __ATOMIC_RELAXED);
+}
+
 static void *carve(size_t bytes)
 {
     uintptr_t start = round_up(arena_next, bytes < MT_CACHE_LINE ? 16 : MT_CACHE_LINE);

@@ -51,6 +51,9 @@ void *mt_memory_reserve(size_t bytes);
 void mt_memory_unreserve(void *pages, size_t bytes);
 void mt_memory_account_locked(enum mt_part part, int64_t bytes);
 
+/* For memory that is about to be used: a fresh page that is read first would fault twice. */
+void mt_memory_populate(void *start, size_t bytes);
+
 /* Whether the cap has been met, after which asking for capped memory is pointless. */
 bool mt_memory_is_full(void);
 

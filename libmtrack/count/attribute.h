@@ -4,19 +4,38 @@
 
 #include "libmtrack/count/entry.h"
 
-struct mt_target {
-    struct mt_cell *cell; /* NULL if the call is not to be counted */
-    uint32_t id;          /* then 0 for a foreign call, and MT_CELL_UNCOUNTED for a paused one */
-};
-
-struct mt_target mt_attribute(struct mt_thread *thread, const struct mt_caller *caller,
-                              uint32_t context);
+/* After a miss in the memo. `context` includes the scope. */
+struct mt_target mt_attribute_by_walk(struct mt_thread *thread, const struct mt_caller *caller,
+                                      uint32_t context);
 
 #ifdef MT_CHECKING /* tests/checking/ compares the cell's stack with libunwind's own walk */
 void mt_attribute_check(const struct mt_thread *thread, const struct mt_caller *caller,
-                        const struct mt_cell *cell);
+                        uint32_t cell);
 #else
-#define mt_attribute_check(thread, caller, cell) ((void)0)
+#define mt_attribute_check(thread, caller, cell) ((void)(thread), (void)(caller))
 #endif
+
+MT_INLINE struct mt_target mt_attribute_to(const struct mt_thread *thread,
+                                           const struct mt_caller *caller,
+                                           const struct mt_memo_entry *entry)
+{
+    mt_attribute_check(thread, caller, entry->answer_id);
+    if (!entry->answer)
+        __builtin_unreachable();
+    return (struct mt_target){ entry->answer, entry->answer_id };
+}
+
+/* Without a walk. The target has no cell on a miss. */
+MT_INLINE struct mt_target mt_attribute_by_memo(struct mt_thread *thread,
+                                                const struct mt_caller *caller, uint32_t context)
+{
+    const struct mt_memo_entry *entry = mt_memo_find(&thread->memo, caller, context);
+
+    return mt_likely(entry) ? mt_attribute_to(thread, caller, entry)
+                            : (struct mt_target){ NULL, 0 };
+}
+
+struct mt_target mt_attribute(struct mt_thread *thread, const struct mt_caller *caller,
+                              uint32_t context);
 
 #endif

@@ -37,6 +37,12 @@ struct mt_block {
     uint32_t cell; /* 0 if there is no block */
 };
 
+/* A large block's entry. */
+struct mt_large_entry {
+    uint64_t size;
+    uint64_t key; /* cell << 16 | the low 16 bits of the address; 0 is empty */
+};
+
 /* Leaves are published under the lock and never freed. */
 struct mt_span {
     void *leaves[MT_TIERS][MT_REGIONS];
@@ -54,17 +60,32 @@ bool mt_blocks_put(struct mt_blocks *blocks, uintptr_t address, struct mt_block 
 /* Removes a block. Call it before the allocator has the block back, and can hand it out again. */
 struct mt_block mt_blocks_take(struct mt_blocks *blocks, uintptr_t address);
 
-/* Where a small block at `address` would be in the common tier, or NULL. */
-MT_INLINE uint32_t *mt_blocks_common_entry(const struct mt_blocks *blocks, uintptr_t address)
+MT_INLINE bool mt_tier_is_large(enum mt_tier tier)
 {
-    const struct mt_span *span = MT_ACQUIRE(blocks->spans[(address >> MT_SPAN_SHIFT) % MT_SPANS]);
+    return tier == MT_TIER_512 || tier == MT_TIER_64K;
+}
 
-    if (mt_unlikely(!span || address % 16))
-        return NULL;
+MT_INLINE uint32_t mt_tier_granule_shift(enum mt_tier tier)
+{
+    static const uint8_t SHIFTS[MT_TIERS] = {
+        [MT_TIER_1] = 0,  [MT_TIER_8] = 4,   [MT_TIER_16] = 4,
+        [MT_TIER_32] = 5, [MT_TIER_512] = 9, [MT_TIER_64K] = MT_REGION_SHIFT,
+    };
 
-    uint32_t *leaf =
-        MT_ACQUIRE(span->leaves[MT_TIER_32][(address >> MT_REGION_SHIFT) % MT_REGIONS]);
-    return mt_likely(leaf) ? leaf + (address >> 5) % ((1 << MT_REGION_SHIFT) / 32) : NULL;
+    return SHIFTS[tier];
+}
+
+MT_INLINE size_t mt_tier_entry_bytes(enum mt_tier tier)
+{
+    return mt_tier_is_large(tier) ? sizeof(struct mt_large_entry) : sizeof(uint32_t);
+}
+
+/* Small entries tell only two addresses apart, so each small tier has an alignment. */
+MT_INLINE bool mt_tier_may_hold(enum mt_tier tier, uintptr_t address)
+{
+    return mt_tier_is_large(tier) || (tier == MT_TIER_1   ? address % 8 != 0
+                                      : tier == MT_TIER_8 ? address % 16 == 8
+                                                          : address % 16 == 0);
 }
 
 MT_INLINE bool mt_blocks_fills_32(const struct mt_blocks *blocks, uint64_t size)
@@ -72,29 +93,72 @@ MT_INLINE bool mt_blocks_fills_32(const struct mt_blocks *blocks, uint64_t size)
     return size + MT_LOAD(blocks->padding) >= 32;
 }
 
-MT_INLINE uint32_t mt_entry_of(uintptr_t address, struct mt_block block)
-{
-    return block.cell << MT_ENTRY_CELL_SHIFT | (uint32_t)(address & 16) << 5 | (uint32_t)block.size;
-}
-
-MT_INLINE bool mt_entry_is_for(uint32_t entry, uintptr_t address)
-{
-    return !((entry >> 5 ^ address) & 16);
-}
-
-/* The common tier's entry for a small block, if that is where it belongs and the entry is empty. */
-MT_INLINE uint32_t *mt_blocks_vacancy(const struct mt_blocks *blocks, uintptr_t address,
+MT_INLINE enum mt_tier mt_blocks_tier(const struct mt_blocks *blocks, uintptr_t address,
                                       uint64_t size)
 {
-    uint32_t *entry =
-        mt_blocks_fills_32(blocks, size) ? mt_blocks_common_entry(blocks, address) : NULL;
-
-    return mt_likely(entry && !MT_LOAD(*entry)) ? entry : NULL;
+    if (size >= MT_SMALL_BELOW)
+        return size >> MT_REGION_SHIFT ? MT_TIER_64K : MT_TIER_512;
+    if (address % 16)
+        return address % 8 ? MT_TIER_1 : MT_TIER_8;
+    return mt_blocks_fills_32(blocks, size) ? MT_TIER_32 : MT_TIER_16;
 }
 
-MT_INLINE struct mt_block mt_entry_block(uint32_t entry)
+/* Where a block at `address` would be in a tier, or NULL. */
+MT_INLINE void *mt_blocks_entry(const struct mt_blocks *blocks, enum mt_tier tier,
+                                uintptr_t address)
 {
-    return (struct mt_block){ entry % MT_SMALL_BELOW, entry >> MT_ENTRY_CELL_SHIFT };
+    const struct mt_span *span = MT_ACQUIRE(blocks->spans[(address >> MT_SPAN_SHIFT) % MT_SPANS]);
+
+    if (mt_unlikely(!span || !mt_tier_may_hold(tier, address)))
+        return NULL;
+
+    char *leaf = MT_ACQUIRE(span->leaves[tier][(address >> MT_REGION_SHIFT) % MT_REGIONS]);
+    const size_t at = (uint16_t)address >> mt_tier_granule_shift(tier);
+    return mt_likely(leaf) ? leaf + at * mt_tier_entry_bytes(tier) : NULL;
+}
+
+/* An entry in one word, which is 0 if it is empty. It is read once, as a neighbour may share it. */
+MT_INLINE uint64_t mt_entry_word(enum mt_tier tier, const void *entry)
+{
+    return mt_tier_is_large(tier) ? MT_LOAD(((const struct mt_large_entry *)entry)->key)
+                                  : MT_LOAD(*(const uint32_t *)entry);
+}
+
+/* Whether the entry's block, if it has one, is the one at `address`. */
+MT_INLINE bool mt_entry_is_for(enum mt_tier tier, uint64_t word, uintptr_t address)
+{
+    return mt_tier_is_large(tier) ? (uint16_t)word == (uint16_t)address
+                                  : !((word >> 5 ^ address) & 16);
+}
+
+MT_INLINE struct mt_block mt_entry_block(enum mt_tier tier, const void *entry, uint64_t word)
+{
+    if (mt_tier_is_large(tier))
+        return (struct mt_block){ MT_LOAD(((const struct mt_large_entry *)entry)->size),
+                                  (uint32_t)(word >> 16) };
+    return (struct mt_block){ word % MT_SMALL_BELOW, (uint32_t)word >> MT_ENTRY_CELL_SHIFT };
+}
+
+MT_INLINE void mt_entry_set(enum mt_tier tier, void *entry, uintptr_t address,
+                            struct mt_block block)
+{
+    struct mt_large_entry *large = entry;
+
+    if (mt_tier_is_large(tier)) {
+        MT_STORE(large->size, block.size);
+        MT_STORE(large->key, (uint64_t)block.cell << 16 | (uint16_t)address);
+    } else {
+        MT_STORE(*(uint32_t *)entry, block.cell << MT_ENTRY_CELL_SHIFT |
+                                         (uint32_t)(address & 16) << 5 | (uint32_t)block.size);
+    }
+}
+
+MT_INLINE void mt_entry_clear(enum mt_tier tier, void *entry)
+{
+    if (mt_tier_is_large(tier))
+        MT_STORE(((struct mt_large_entry *)entry)->key, 0);
+    else
+        MT_STORE(*(uint32_t *)entry, 0);
 }
 
 #endif

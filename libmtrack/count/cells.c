@@ -1,11 +1,13 @@
 #include "libmtrack/count/cells.h"
 
+#include "libmtrack/base/lock.h"
 #include "libmtrack/count/gaps.h"
 #include "libmtrack/count/gauges.h"
 
 #include <assert.h>
 
-static_assert(sizeof(struct mt_cell) == MT_CACHE_LINE, "a call should touch one line of its cell");
+static_assert(MT_CACHE_LINE % sizeof(struct mt_cell) == 0, "a call should touch one line");
+static_assert((int)MT_CELL_BITS <= MT_INDEX_ID_BITS, "a thread's index holds its cells");
 
 struct mt_chunk_entry mt_chunks[MT_CHUNK_LIMIT];
 uint32_t mt_first_cell = MT_CHUNK_CELLS;
@@ -44,6 +46,11 @@ MT_INLINE void *beside(void *array_slot, uint32_t id, size_t item_bytes)
     return NULL;
 }
 
+struct mt_wide *mt_cell_wide(uint32_t id)
+{
+    return beside(&chunk_of(id)->wides, id, sizeof(struct mt_wide));
+}
+
 struct mt_extra *mt_cell_extra(uint32_t id)
 {
     return beside(&chunk_of(id)->extras, id, sizeof(struct mt_extra));
@@ -54,6 +61,75 @@ struct mt_remote *mt_cell_remote(uint32_t id)
     return beside(&chunk_of(id)->remotes, id, sizeof(struct mt_remote));
 }
 
+void mt_cell_start(uint32_t id, struct mt_path key, uint32_t site, uint16_t category)
+{
+    mt_cell(id)->site = site;
+    mt_cell(id)->category = category;
+    mt_cell_key(id)->frames = key.frames;
+    mt_cell_key(id)->context = key.context;
+    MT_PUBLISH(mt_cell_key(id)->parent, key.parent);
+}
+
+/* A cell's narrow and wide counters together, with `at_peak` as of peak number `peak`. */
+MT_INLINE struct mt_wide sum_up(const struct mt_cell *cell, const struct mt_wide *wide,
+                                uint32_t peak)
+{
+    const uint32_t spare_bits = 32 - MT_SUM_TEMPORARY_SHIFT;
+    struct mt_wide all = { .temporary = MT_LOAD(wide->temporary), .peak = peak };
+    uint32_t narrow[MT_SIDES];
+    uint64_t broad[MT_SIDES];
+
+#pragma GCC unroll 2
+    for (enum mt_side side = 0; side < MT_SIDES; side++) {
+        const uint64_t sum = (uint64_t)MT_ACQUIRE(cell->sums[side]);
+
+        narrow[side] = sum & MT_SUM_BYTES_MASK;
+        all.calls[side] = (sum >> MT_SUM_CALLS_SHIFT) + MT_ACQUIRE(wide->calls[side]);
+        broad[side] = MT_ACQUIRE(wide->bytes[side]);
+        all.bytes[side] = narrow[side] + broad[side];
+        all.temporary += sum % ((uint64_t)1 << MT_SUM_CALLS_SHIFT) >> MT_SUM_TEMPORARY_SHIFT;
+    }
+
+    const uint32_t held = MT_LOAD(cell->peak) == peak
+                              ? MT_LOAD(cell->at_peak)
+                              : narrow[MT_SIDE_MADE] - narrow[MT_SIDE_FREED];
+    all.at_peak = (uint64_t)((int32_t)(held << spare_bits) >> spare_bits) +
+                  (MT_LOAD(wide->peak) == peak ? MT_LOAD(wide->at_peak)
+                                               : broad[MT_SIDE_MADE] - broad[MT_SIDE_FREED]);
+    return all;
+}
+
+/* Under the lock, so that no reader finds the calls in both places or in neither. */
+static void spill_locked(void *id)
+{
+    struct mt_cell *cell = mt_cell(*(const uint32_t *)id);
+    struct mt_wide *wide = mt_cell_wide(*(const uint32_t *)id);
+
+    *wide = sum_up(cell, wide, MT_LOAD(mt_peak.number));
+    cell->sums[MT_SIDE_MADE] = cell->sums[MT_SIDE_FREED] = cell->at_peak = 0;
+}
+
+void mt_cell_add_wide(uint32_t id, enum mt_side side, uint64_t count, uint64_t bytes,
+                      bool temporary)
+{
+    const uint64_t sum = (uint64_t)mt_cell(id)->sums[side];
+    struct mt_wide *wide = mt_cell_wide(id);
+
+    if (!wide)
+        return;
+    if (sum >> 62 || (sum & MT_SUM_BYTES_MASK) >= MT_SUM_LARGE_LIMIT / 2)
+        mt_locked(spill_locked, &id);
+
+    const uint32_t peak = MT_LOAD(mt_peak.number);
+    if (wide->peak != peak) {
+        MT_STORE(wide->at_peak, wide->bytes[MT_SIDE_MADE] - wide->bytes[MT_SIDE_FREED]);
+        MT_STORE(wide->peak, peak);
+    }
+    mt_add(&wide->calls[side], count);
+    mt_add(&wide->bytes[side], bytes);
+    mt_add(&wide->temporary, count * temporary);
+}
+
 /* Either may have wrapped: a free that is taken back counts as less than none. */
 static uint64_t less(uint64_t more, uint64_t fewer)
 {
@@ -62,49 +138,49 @@ static uint64_t less(uint64_t more, uint64_t fewer)
 
 bool mt_cell_read_locked(uint32_t id, struct mt_dump_row *row)
 {
+    static const struct mt_wide NO_WIDE;
     static const struct mt_extra NO_EXTRA;
     static const struct mt_remote NO_REMOTE;
     static const struct mt_baseline NO_BASELINE;
     const struct mt_chunk *chunk = chunk_of(id);
     const uint32_t at = id % MT_CHUNK_CELLS;
     const struct mt_cell *cell = &chunk->cells[at];
-    const uint32_t node = MT_ACQUIRE(cell->node);
+    const struct mt_path *key = &chunk->keys[at];
 
-    if (!node)
+    if (!MT_ACQUIRE(key->parent))
         return false;
 
     const struct mt_extra *extra = chunk->extras ? &chunk->extras[at] : &NO_EXTRA;
     const struct mt_remote *remote = chunk->remotes ? &chunk->remotes[at] : &NO_REMOTE;
     const struct mt_baseline *base = chunk->baselines ? &chunk->baselines[at] : &NO_BASELINE;
-    const enum mt_kind kind = mt_context_kind(cell->context);
+    const enum mt_kind kind = mt_context_kind(key->context);
     const bool holds = kind != MT_KIND_COPY && kind != MT_KIND_FAILURE;
     const uint32_t peak = MT_LOAD(mt_peak.number);
-    const uint64_t calls = MT_ACQUIRE(cell->calls);
-    const uint64_t bytes = MT_ACQUIRE(cell->bytes);
-    const uint64_t frees = MT_LOAD(cell->frees) + mt_frees_count(&remote->frees);
-    const uint64_t held = bytes - MT_LOAD(cell->freed_bytes);
+    const struct mt_wide own = sum_up(cell, chunk->wides ? &chunk->wides[at] : &NO_WIDE, peak);
+    const uint64_t calls = own.calls[MT_SIDE_MADE];
+    const uint64_t frees = own.calls[MT_SIDE_FREED] + mt_frees_count(&remote->frees);
+    const uint64_t held = own.bytes[MT_SIDE_MADE] - own.bytes[MT_SIDE_FREED];
     const uint64_t freed_by_others = mt_frees_bytes(&remote->frees);
-    const uint64_t at_peak =
-        less(MT_LOAD(cell->peak) == peak ? MT_LOAD(cell->at_peak) : held,
-             MT_LOAD(remote->peak) == peak ? MT_LOAD(remote->at_peak) : freed_by_others);
+    const uint64_t at_peak = less(
+        own.at_peak, MT_LOAD(remote->peak) == peak ? MT_LOAD(remote->at_peak) : freed_by_others);
 
     *row = (struct mt_dump_row){
-        .node = node,
+
         .calls = calls - base->calls,
-        .bytes = bytes - base->bytes,
-        .category = mt_cell_category(cell),
+        .bytes = own.bytes[MT_SIDE_MADE] - base->bytes,
+        .category = cell->category,
         .site = cell->site,
         .kind = kind,
         .frees = less(frees, base->frees),
         .live_blocks = holds && kind != MT_KIND_MAPPING ? less(calls, frees) : 0,
         .live_bytes = holds ? less(held, freed_by_others) : 0,
         .at_peak_bytes = kind == MT_KIND_HEAP ? at_peak : 0,
-        .temporary = MT_LOAD(cell->temporary) - base->temporary,
+        .temporary = own.temporary - base->temporary,
         .reallocs = MT_LOAD(extra->reallocs) - base->extra.reallocs,
         .realloc_moved_bytes = MT_LOAD(extra->moved_bytes) - base->extra.moved_bytes,
         .realloc_grown_bytes = MT_LOAD(extra->grown_bytes) - base->extra.grown_bytes,
         .time_ns = MT_LOAD(extra->time_ns) - base->extra.time_ns,
-        .detail = cell->context >> MT_CONTEXT_DETAIL_SHIFT,
+        .detail = key->context >> MT_CONTEXT_DETAIL_SHIFT,
     };
     return true;
 }

@@ -5,13 +5,15 @@
  * - Only the owner writes a cell. Other threads count their frees beside it, in a `remote`.
  * - Counters only grow: live == bytes - freed_bytes - the remote's bytes, read in that order. A
  *   reset therefore writes no counter; it keeps a baseline that readers subtract.
+ * - Most stacks are rare, so a cell's counters are narrow. What does not fit goes beside it, into a
+ *   `wide`, and the two add up.
  */
 #ifndef MT_COUNT_CELLS_H
 #define MT_COUNT_CELLS_H
 
 #include "libmtrack/count/blocks.h"
 #include "libmtrack/count/frees.h"
-#include "libmtrack/dump/format.h"
+#include "libmtrack/stack/tree.h"
 
 struct mt_thread;
 
@@ -24,19 +26,43 @@ enum {
     MT_CONTEXT_SCOPED = 1 << 19,
     MT_CONTEXT_DETAIL_SHIFT = 20,
     MT_DETAIL_LIMIT = 1 << 12,
+    /*
+     * A narrow sum: calls (17 bits and the sign, which says "full"), temporary blocks (18), bytes
+     * (28). Small calls cannot add more than half of the bytes that fit, nor may large ones.
+     */
+    MT_SUM_CALLS_SHIFT = 46,
+    MT_SUM_TEMPORARY_SHIFT = 28,
+    MT_SUM_BYTES_MASK = (1 << MT_SUM_TEMPORARY_SHIFT) - 1,
+    MT_SUM_LARGE_LIMIT = 1 << 26,
+};
+
+enum mt_side {
+    MT_SIDE_MADE,
+    MT_SIDE_FREED,
+    MT_SIDES,
 };
 
 struct mt_cell {
-    uint64_t calls;
-    uint64_t bytes;
-    uint64_t frees;
-    uint64_t freed_bytes;
-    uint64_t temporary;
-    uint64_t at_peak; /* bytes - freed_bytes when peak number `peak` was reached */
+    int64_t sums[MT_SIDES];
+    uint32_t at_peak; /* the difference of the sums when peak number `peak` was reached */
     uint32_t peak;
     uint32_t site; /* its gauge */
-    uint32_t context;
-    uint32_t node; /* published last; 0 in a cell that is not in use yet */
+    uint32_t category;
+};
+
+/* Where a call is counted. */
+struct mt_target {
+    struct mt_cell *cell; /* NULL if it is not to be */
+    uint32_t id;          /* then 0 for a foreign call, and MT_CELL_UNCOUNTED for a paused one */
+};
+
+/* Written by the owner; a mapping's, by the lock's holder. */
+struct mt_wide {
+    uint64_t calls[MT_SIDES];
+    uint64_t bytes[MT_SIDES];
+    uint64_t temporary;
+    uint64_t at_peak;
+    uint32_t peak;
 };
 
 /* What few cells need. */
@@ -66,6 +92,8 @@ struct mt_baseline {
 /* The arrays beside the cells are made when first needed, and published under the lock. */
 struct mt_chunk {
     struct mt_cell cells[MT_CHUNK_CELLS];
+    struct mt_path keys[MT_CHUNK_CELLS]; /* `parent` is published last; 0 in a cell not in use */
+    struct mt_wide *wides;
     struct mt_extra *extras;
     struct mt_remote *remotes;
     struct mt_baseline *baselines;
@@ -85,6 +113,11 @@ MT_INLINE struct mt_cell *mt_cell(uint32_t id)
     return &mt_chunks[id / MT_CHUNK_CELLS].chunk->cells[id % MT_CHUNK_CELLS];
 }
 
+MT_INLINE struct mt_path *mt_cell_key(uint32_t id)
+{
+    return &mt_chunks[id / MT_CHUNK_CELLS].chunk->keys[id % MT_CHUNK_CELLS];
+}
+
 MT_INLINE struct mt_thread *mt_cell_owner(uint32_t id)
 {
     return mt_chunks[id / MT_CHUNK_CELLS].owner;
@@ -100,21 +133,56 @@ MT_INLINE enum mt_kind mt_context_kind(uint32_t context)
     return context >> MT_CONTEXT_KIND_SHIFT & 7;
 }
 
-MT_INLINE uint16_t mt_cell_category(const struct mt_cell *cell)
+/* Before any change to a cell's live bytes. */
+MT_INLINE void mt_cell_save_peak(struct mt_cell *cell, uint32_t peak)
 {
-    return (uint16_t)cell->context;
+    if (cell->peak != peak) {
+        MT_STORE(cell->at_peak, (uint32_t)(cell->sums[MT_SIDE_MADE] - cell->sums[MT_SIDE_FREED]));
+        MT_STORE(cell->peak, peak);
+    }
 }
+
+/* Counts one call, unless it does not fit. */
+MT_INLINE bool mt_cell_try(struct mt_cell *cell, enum mt_side side, uint64_t size, bool temporary)
+{
+    const int64_t call = (int64_t)((uint64_t)1 << MT_SUM_CALLS_SHIFT |
+                                   (uint64_t)temporary << MT_SUM_TEMPORARY_SHIFT | size);
+
+    if (size >= MT_SMALL_BELOW &&
+        size >= MT_SUM_LARGE_LIMIT - MT_MIN((uint64_t)cell->sums[side] & MT_SUM_BYTES_MASK,
+                                            (uint64_t)MT_SUM_LARGE_LIMIT))
+        return false;
+    if (mt_likely(!mt_add_to_below_zero(&cell->sums[side], call)))
+        return true;
+    mt_add((uint64_t *)&cell->sums[side], 0 - (uint64_t)call);
+    return false;
+}
+
+/* Counts what the above cannot, and empties the narrow sums if they are filling up. */
+MT_APART void mt_cell_add_wide(uint32_t id, enum mt_side side, uint64_t count, uint64_t bytes,
+                               bool temporary);
+
+/* Gives a new cell its key, and with that makes it visible. */
+void mt_cell_start(uint32_t id, struct mt_path key, uint32_t site, uint16_t category);
 
 /* The id of the first cell of a new chunk, or 0. A thread's first chunk is outside the cap. */
 uint32_t mt_cells_add_chunk_locked(struct mt_thread *owner, bool first);
 
+MT_INLINE struct mt_extra *mt_cell_extra_if_made(uint32_t id)
+{
+    struct mt_extra *extras = MT_ACQUIRE(mt_chunks[id / MT_CHUNK_CELLS].chunk->extras);
+
+    return mt_likely(extras) ? extras + id % MT_CHUNK_CELLS : NULL;
+}
+
 /* NULL without memory. */
+struct mt_wide *mt_cell_wide(uint32_t id);
 struct mt_extra *mt_cell_extra(uint32_t id);
 struct mt_remote *mt_cell_remote(uint32_t id);
 
 /*
- * Reads a cell, or returns false if it is not in use. Counts are in count units, `node` is the
- * owner's, `site` is the gauge and `thread` is left out.
+ * Reads a cell, or returns false if it is not in use. Counts are in count units, `site` is the
+ * gauge, and `node` and `thread` are left out.
  */
 bool mt_cell_read_locked(uint32_t id, struct mt_dump_row *row);
 

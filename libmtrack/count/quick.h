@@ -1,7 +1,7 @@
 /*
- * The common case of each call, inlined into its wrapper: exact mode, a small size, a stack in the
- * memo, a block of this thread's. It calls nothing and takes no lock. When anything is
- * unusual it changes nothing and says so, and the wrapper takes the general path of record.h.
+ * The common case of each call: exact mode, a block under 64 KiB, a block of this thread's. When
+ * anything is unusual it changes nothing and says so, and the wrapper takes the general path of
+ * record.h. Wrappers inline it for the block table's common tier; quick.c has it for the others.
  */
 #ifndef MT_COUNT_QUICK_H
 #define MT_COUNT_QUICK_H
@@ -26,11 +26,12 @@ MT_INLINE bool mt_quick_took(enum mt_quick quick)
     return mt_likely(quick != MT_QUICK_DECLINED);
 }
 
-MT_INLINE struct mt_thread *mt_quick_enter(const struct mt_caller *caller)
+MT_INLINE struct mt_thread *mt_quick_enter(const struct mt_caller *caller, uint64_t size)
 {
     struct mt_thread *thread = mt_self.ready;
+    const uint64_t traffic = MT_CALL_TRAFFIC + (size < MT_SMALL_BELOW ? 0 : size);
 
-    if (mt_unlikely(!thread || mt_subtract_below_zero(&thread->budget, MT_CALL_TRAFFIC)))
+    if (mt_unlikely(!thread || mt_subtract_below_zero(&thread->budget, (int64_t)traffic)))
         return NULL;
     mt_occupy(thread, caller);
     return thread;
@@ -43,87 +44,117 @@ MT_INLINE enum mt_quick mt_quick_leave(struct mt_thread *thread, enum mt_quick r
     return result;
 }
 
-/* On a miss, the general path need not look again. */
-MT_INLINE const struct mt_memo_entry *
-mt_quick_find(struct mt_thread *thread, const struct mt_caller *caller, enum mt_kind kind)
+/* After a change to the gauges. */
+MT_INLINE enum mt_quick mt_quick_end(struct mt_thread *thread)
 {
-    const struct mt_memo_entry *entry =
-        mt_memo_find(&thread->memo, caller, thread->scope | mt_context(kind, 0));
-
-    if (mt_unlikely(!entry))
-        thread->missed = true;
-    else
-        mt_attribute_check(thread, caller, entry->answer);
-    return entry;
-}
-
-MT_INLINE enum mt_quick mt_quick_copy(const struct mt_caller *caller, uint64_t size)
-{
-    struct mt_thread *thread = size < mt_settings.quick_copy_below ? mt_quick_enter(caller) : NULL;
-
-    if (mt_unlikely(!thread))
-        return MT_QUICK_DECLINED;
-    if (size >= MT_SMALL_BELOW)
-        __builtin_unreachable();
-
-    const struct mt_memo_entry *entry = mt_quick_find(thread, caller, MT_KIND_COPY);
-    if (mt_unlikely(!entry))
-        return mt_quick_leave(thread, MT_QUICK_DECLINED);
-    mt_update_calls(thread, entry->answer, MT_KIND_COPY, size, (struct mt_weight){ 1, size });
-    return mt_quick_leave(thread, MT_QUICK_DONE);
-}
-
-/* A NULL block is declined. `cell` may be NULL, or gets the id of the block's. */
-MT_INLINE enum mt_quick mt_quick_alloc(const struct mt_caller *caller, const void *block,
-                                       uint64_t size, uint32_t *cell)
-{
-    if (mt_unlikely(size >= mt_settings.quick_below))
-        return MT_QUICK_DECLINED;
-    if (size >= MT_SMALL_BELOW)
-        __builtin_unreachable();
-
-    uint32_t *record = mt_blocks_vacancy(&mt_heap_blocks, (uintptr_t)block, size);
-    struct mt_thread *thread = mt_likely(record) ? mt_quick_enter(caller) : NULL;
-    if (mt_unlikely(!thread))
-        return MT_QUICK_DECLINED;
-
-    const struct mt_memo_entry *entry = mt_quick_find(thread, caller, MT_KIND_HEAP);
-    if (mt_unlikely(!entry))
-        return mt_quick_leave(thread, MT_QUICK_DECLINED);
-    if (cell)
-        *cell = entry->answer_id;
-    mt_self.last_block = block;
-    MT_STORE(*record, mt_entry_of((uintptr_t)block, (struct mt_block){ size, entry->answer_id }));
-    mt_update_alloc(thread, entry->answer, size, (struct mt_weight){ 1, size });
     return mt_unlikely(thread->leaving) ? MT_QUICK_UNFINISHED
                                         : mt_quick_leave(thread, MT_QUICK_DONE);
 }
 
-/* Only while mt_settings.quick_below is not 0. A resize passes `old`, to get the record. */
-MT_INLINE enum mt_quick mt_quick_free(const struct mt_caller *caller, const void *block,
-                                      struct mt_block *old)
+MT_INLINE bool mt_quick_count(struct mt_cell *cell, enum mt_side side, uint64_t size,
+                              bool temporary)
 {
-    uint32_t *record = mt_blocks_common_entry(&mt_heap_blocks, (uintptr_t)block);
+    mt_cell_save_peak(cell, MT_LOAD(mt_peak.number));
+    return mt_cell_try(cell, side, size, temporary);
+}
+
+/* Leaves walks to the general path, so that a wrapper need not save its arguments. */
+MT_INLINE enum mt_quick mt_quick_copy(const struct mt_caller *caller, uint64_t size)
+{
+    struct mt_thread *thread =
+        mt_likely(size < mt_settings.quick_copy_below) ? mt_quick_enter(caller, 0) : NULL;
+
+    if (mt_unlikely(!thread))
+        return MT_QUICK_DECLINED;
+    if (size >= MT_SMALL_BELOW)
+        __builtin_unreachable();
+
+    const struct mt_target target =
+        mt_attribute_by_memo(thread, caller, thread->scope | mt_context(MT_KIND_COPY, 0));
+    if (mt_unlikely(!target.cell || !mt_cell_try(target.cell, MT_SIDE_MADE, size, false))) {
+        thread->missed = !target.cell;
+        return mt_quick_leave(thread, MT_QUICK_DECLINED);
+    }
+    mt_update_calls(thread, MT_KIND_COPY, size, (struct mt_weight){ 1, size });
+    return mt_quick_leave(thread, MT_QUICK_DONE);
+}
+
+/* For a size that belongs in `tier`. A NULL block is declined. `resize` may be NULL. */
+MT_INLINE enum mt_quick mt_quick_alloc_in(enum mt_tier tier, const struct mt_caller *caller,
+                                          const void *block, uint64_t size,
+                                          const struct mt_resize *resize)
+{
+    void *record = mt_blocks_entry(&mt_heap_blocks, tier, (uintptr_t)block);
+
+    if (mt_tier_is_large(tier) != (size >= MT_SMALL_BELOW))
+        __builtin_unreachable();
+    if (mt_unlikely(!record || mt_entry_word(tier, record)))
+        return MT_QUICK_DECLINED;
+
+    struct mt_thread *thread = mt_quick_enter(caller, size);
+    if (mt_unlikely(!thread))
+        return MT_QUICK_DECLINED;
+
+    const uint32_t context = thread->scope | mt_context(MT_KIND_HEAP, 0);
+    struct mt_target target = mt_attribute_by_memo(thread, caller, context);
+    if (mt_unlikely(!target.cell) && !(target = mt_attribute_by_walk(thread, caller, context)).cell)
+        return mt_quick_leave(thread, MT_QUICK_DECLINED);
+
+    struct mt_extra *extra = resize ? mt_cell_extra_if_made(target.id) : NULL;
+    if (mt_unlikely((resize && !extra) || !mt_quick_count(target.cell, MT_SIDE_MADE, size, false)))
+        return mt_quick_leave(thread, MT_QUICK_DECLINED);
+    if (resize)
+        mt_update_resize(thread, extra, resize->old.size, size, block != resize->block, 1);
+    mt_self.last_block = block;
+    mt_entry_set(tier, record, (uintptr_t)block, (struct mt_block){ size, target.id });
+    mt_update_alloc(thread, target.cell, size, (struct mt_weight){ 1, size });
+    return mt_quick_end(thread);
+}
+
+MT_INLINE enum mt_quick mt_quick_alloc(const struct mt_caller *caller, const void *block,
+                                       uint64_t size, const struct mt_resize *resize)
+{
+    return mt_likely(size < mt_settings.quick_below && mt_blocks_fills_32(&mt_heap_blocks, size))
+               ? mt_quick_alloc_in(MT_TIER_32, caller, block, size, resize)
+               : MT_QUICK_DECLINED;
+}
+
+/* Only while mt_settings.quick_below is not 0. A resize passes `old`, to get the record. */
+MT_INLINE enum mt_quick mt_quick_free_in(enum mt_tier tier, const struct mt_caller *caller,
+                                         const void *block, struct mt_block *old)
+{
+    void *record = mt_blocks_entry(&mt_heap_blocks, tier, (uintptr_t)block);
 
     if (mt_unlikely(!record))
         return MT_QUICK_DECLINED;
 
-    const uint32_t entry = MT_LOAD(*record);
-    const struct mt_block freed = mt_entry_block(entry);
-    if (mt_unlikely(!mt_entry_is_for(entry, (uintptr_t)block) ||
+    const uint64_t word = mt_entry_word(tier, record);
+    const struct mt_block freed = mt_entry_block(tier, record, word);
+    if (mt_unlikely(!mt_entry_is_for(tier, word, (uintptr_t)block) ||
                     mt_cell_owner(freed.cell) != mt_self.ready))
         return MT_QUICK_DECLINED;
 
-    struct mt_thread *thread = mt_quick_enter(caller);
+    struct mt_thread *thread = mt_quick_enter(caller, freed.size);
     if (mt_unlikely(!thread))
         return MT_QUICK_DECLINED;
-    if (old)
-        *old = freed;
-    MT_STORE(*record, 0);
-    mt_update_free(thread, mt_cell(freed.cell), (struct mt_weight){ 1, freed.size },
-                   !old && block == mt_self.last_block);
-    return mt_unlikely(thread->leaving) ? MT_QUICK_UNFINISHED
-                                        : mt_quick_leave(thread, MT_QUICK_DONE);
+
+    struct mt_cell *cell = mt_cell(freed.cell);
+    if (mt_unlikely(
+            !mt_quick_count(cell, MT_SIDE_FREED, freed.size, !old && block == mt_self.last_block)))
+        return mt_quick_leave(thread, MT_QUICK_DECLINED);
+    if (old) {
+        old->size = freed.size;
+        old->cell = freed.cell;
+    }
+    mt_entry_clear(tier, record);
+    mt_update_free(thread, cell, (struct mt_weight){ 1, freed.size });
+    return mt_quick_end(thread);
 }
+
+/* The same for the other usual tiers, in any mode. Each returns whether it recorded the call. */
+bool mt_quick_alloc_elsewhere(const struct mt_caller *caller, const void *block, uint64_t size,
+                              const struct mt_resize *resize);
+bool mt_quick_free_elsewhere(const struct mt_caller *caller, const void *block,
+                             struct mt_block *old);
 
 #endif

@@ -14,11 +14,6 @@ const uint8_t mt_small_buckets[MT_SMALL_BELOW] = {
     [32 ... 63] = 6, [64 ... 127] = 7, [128 ... 255] = 8, [256 ... 511] = 9,
 };
 
-void mt_quick_finish(void)
-{
-    mt_leave_slow(mt_self.thread);
-}
-
 MT_INLINE uint64_t time_since(uint64_t began)
 {
     return mt_unlikely(began) ? mt_clock_ns(CLOCK_MONOTONIC) - began : 0;
@@ -53,7 +48,7 @@ MT_INLINE uint32_t count_remote_free(const struct mt_thread *thread, uint32_t id
     uint32_t gauges = remote ? MT_LOAD(remote->gauges) : 0;
 
     if (mt_unlikely(!gauges)) {
-        gauges = mt_cell(id)->site * MT_GAUGE_NO_SITE + mt_cell_category(mt_cell(id));
+        gauges = mt_cell(id)->site * MT_GAUGE_NO_SITE + mt_cell(id)->category;
         if (!remote)
             return gauges;
         MT_STORE(remote->gauges, gauges);
@@ -108,11 +103,15 @@ MT_INLINE struct mt_block release(const struct mt_caller *caller, const void *ad
     if (mt_unlikely(!thread))
         return block;
     mt_spend(thread, block.size);
-    if (mt_likely(mt_cell_owner(block.cell) == thread))
-        mt_update_free(thread, mt_cell(block.cell), mt_sample_weigh(block.size),
-                       !resizing && address == mt_self.last_block);
-    else
+    if (mt_likely(mt_cell_owner(block.cell) == thread)) {
+        const struct mt_target target = { mt_cell(block.cell), block.cell };
+        const struct mt_weight weight = mt_sample_weigh(block.size);
+
+        mt_update_cell(target, MT_SIDE_FREED, weight, !resizing && address == mt_self.last_block);
+        mt_update_free(thread, target.cell, weight);
+    } else {
         count_any_free(thread, block, 1);
+    }
     mt_leave(thread);
     return block;
 }
@@ -120,17 +119,10 @@ MT_INLINE struct mt_block release(const struct mt_caller *caller, const void *ad
 /* Returns false if the block cannot be followed, so that the caller must count it as freed. */
 MT_INLINE bool file(struct mt_thread *thread, const void *address, struct mt_block block)
 {
-    uint32_t *vacancy = block.size < MT_SMALL_BELOW
-                            ? mt_blocks_vacancy(&mt_heap_blocks, (uintptr_t)address, block.size)
-                            : NULL;
     struct mt_block stale;
 
     if (mt_unlikely(mt_settings.sample_below))
         mt_sample_note_block(address, 1);
-    if (vacancy) {
-        MT_STORE(*vacancy, mt_entry_of((uintptr_t)address, block));
-        return true;
-    }
     if (!mt_blocks_put(&mt_heap_blocks, (uintptr_t)address, block, &stale)) {
         mt_gap(MT_GAP_UNTRACKED_BLOCK);
         return false;
@@ -148,11 +140,11 @@ MT_INLINE void count_alloc(struct mt_thread *thread, struct mt_target target, co
     const struct mt_block block = { size, target.id };
     const struct mt_weight weight = mt_sample_weigh(size);
     const bool filed = mt_likely(target.id) && file(thread, address, block);
-    struct mt_cell *cell = target.cell;
 
-    if (mt_unlikely(!cell))
+    if (mt_unlikely(!target.cell))
         return;
-    mt_update_alloc(thread, cell, size, weight);
+    mt_update_cell(target, MT_SIDE_MADE, weight, false);
+    mt_update_alloc(thread, target.cell, size, weight);
     if (mt_unlikely(!filed))
         count_any_free(thread, block, 1);
     if (mt_unlikely(ns))
@@ -192,61 +184,37 @@ struct mt_resize mt_record_resize_begin(const struct mt_caller *caller, const vo
 {
     struct mt_resize resize = { .block = block };
 
-    if (!(mt_settings.quick_below && mt_quick_took(mt_quick_free(caller, block, &resize.old))) &&
-        mt_sample_may_hold(block))
+    if (!mt_quick_free_elsewhere(caller, block, &resize.old) && mt_sample_may_hold(block))
         resize.old = release(caller, block, true);
     resize.began = mt_timer_start();
     return resize;
 }
 
 /* A resize is weighed as its old block was: that is the draw by which its old size is known. */
-MT_INLINE void count_resize(struct mt_thread *thread, uint32_t cell, const struct mt_resize *resize,
-                            bool moved, uint64_t size)
-{
-    const uint64_t old = resize->old.size;
-    const uint64_t weight = mt_sample_weigh(old).count;
-    const enum mt_outcome outcome = size < old ? MT_REALLOC_SHRUNK
-                                    : moved    ? MT_REALLOC_MOVED
-                                               : MT_REALLOC_IN_PLACE;
-    uint64_t moved_bytes = moved ? MT_MIN(old, size) : 0;
-    uint64_t grown_bytes = size - MT_MIN(old, size);
-    struct mt_extra *extra = mt_cell_extra(cell);
-
-    if (!extra)
-        return;
-    if (mt_unlikely(mt_settings.sample_below)) {
-        moved_bytes = mt_sample_calls(moved_bytes * weight);
-        grown_bytes = mt_sample_calls(grown_bytes * weight);
-    }
-    mt_add(&extra->reallocs, weight);
-    mt_add(&extra->moved_bytes, moved_bytes);
-    mt_add(&extra->grown_bytes, grown_bytes);
-    mt_add(&thread->tally.reallocs[outcome], weight);
-}
-
 void mt_record_resize_end(const struct mt_caller *caller, const struct mt_resize *resize,
                           const void *block, uint64_t size)
 {
+    if (mt_quick_alloc_elsewhere(caller, block, size, resize))
+        return;
+
     const uint64_t ns = time_since(resize->began);
     const bool counts = resize->old.cell || !mt_settings.sample_below;
-    uint32_t cell = 0;
-    const bool drawn =
-        !mt_quick_took(mt_quick_alloc(caller, block, size, &cell)) && mt_record_draw(size);
+    const bool drawn = mt_record_draw(size);
     struct mt_thread *thread = counts || drawn ? mt_enter(caller) : NULL;
 
     mt_self.last_block = block;
     if (!thread)
         return;
-    if (!cell) {
-        mt_spend(thread, size);
+    mt_spend(thread, size);
 
-        const struct mt_target target = mt_attribute(thread, caller, mt_context(MT_KIND_HEAP, 0));
-        if (drawn)
-            count_alloc(thread, target, block, size, ns);
-        cell = target.id;
-    }
-    if (counts && cell >= mt_first_cell)
-        count_resize(thread, cell, resize, block != resize->block, size);
+    const struct mt_target target = mt_attribute(thread, caller, mt_context(MT_KIND_HEAP, 0));
+    if (drawn)
+        count_alloc(thread, target, block, size, ns);
+
+    struct mt_extra *extra = counts && target.cell ? mt_cell_extra(target.id) : NULL;
+    if (extra)
+        mt_update_resize(thread, extra, resize->old.size, size, block != resize->block,
+                         mt_sample_weigh(resize->old.size).count);
     mt_leave(thread);
 }
 
@@ -272,7 +240,10 @@ MT_INLINE void count_copy(const struct mt_caller *caller, uint32_t label, uint64
 
     const struct mt_target target = mt_attribute(thread, caller, mt_context(MT_KIND_COPY, label));
     if (mt_likely(target.cell)) {
-        mt_update_calls(thread, target.cell, MT_KIND_COPY, size, mt_sample_weigh(size));
+        const struct mt_weight weight = mt_sample_weigh(size);
+
+        mt_update_cell(target, MT_SIDE_MADE, weight, false);
+        mt_update_calls(thread, MT_KIND_COPY, size, weight);
         if (mt_unlikely(ns))
             count_time(thread, target.id, MT_KIND_COPY, size, ns);
     }
@@ -309,10 +280,8 @@ static uint32_t count_plain_call(const struct mt_caller *caller, uint32_t contex
         return 0;
 
     const struct mt_target target = mt_attribute(thread, caller, context);
-    if (target.cell) {
-        mt_add(&target.cell->calls, 1);
-        mt_add(&target.cell->bytes, size);
-    }
+    if (target.cell)
+        mt_update_cell(target, MT_SIDE_MADE, (struct mt_weight){ 1, size }, false);
     mt_leave(thread);
     return target.id;
 }

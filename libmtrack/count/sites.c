@@ -18,7 +18,7 @@ uint32_t mt_category_rule_count;
 /* A choice is tried without the lock, and made again under it if a frame needs writing to. */
 struct choice {
     const struct mt_tree *tree;
-    const struct mt_stack *stack;
+    struct mt_path stack;
     bool wants_gauge;
     bool locked;
     bool complete;
@@ -28,7 +28,7 @@ struct choice {
 /* Steps through the frames that are shown, innermost first. */
 struct cursor {
     struct mt_frame *frame;
-    uint32_t next_node;
+    struct mt_path rest;
     uint64_t left;
 };
 
@@ -107,18 +107,16 @@ static bool is_named(struct choice *choice, struct mt_frame *frame)
     return choice->locked;
 }
 
-static struct cursor first_frame(const struct choice *choice)
-{
-    return (struct cursor){ mt_frame(choice->stack->frame), choice->stack->parent,
-                            mt_settings.depth };
-}
-
 static struct cursor next_frame(const struct choice *choice, struct cursor at)
 {
-    const struct mt_node *node = mt_tree_node(choice->tree, at.next_node);
+    const uint32_t frame = at.left ? mt_tree_pop(choice->tree, &at.rest) : 0;
 
-    return (struct cursor){ node->frame && at.left > 1 ? mt_frame(node->frame) : NULL, node->parent,
-                            at.left - 1 };
+    return (struct cursor){ frame ? mt_frame(frame) : NULL, at.rest, at.left - 1 };
+}
+
+static struct cursor first_frame(const struct choice *choice)
+{
+    return next_frame(choice, (struct cursor){ NULL, choice->stack, mt_settings.depth });
 }
 
 /* If no frame is the program's own, the innermost that is not mtrack's stands for the site. */
@@ -185,8 +183,7 @@ static void choose(void *argument)
         choice->complete = false;
 }
 
-struct mt_site mt_sites_choose(const struct mt_tree *tree, const struct mt_stack *stack,
-                               bool wants_gauge)
+struct mt_site mt_sites_choose(const struct mt_tree *tree, struct mt_path stack, bool wants_gauge)
 {
     struct choice choice = { tree,  stack, wants_gauge,
                              false, false, { MT_GAUGE_NO_SITE, MT_CATEGORY_UNKNOWN } };

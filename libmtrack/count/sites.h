@@ -22,7 +22,6 @@ extern uint32_t mt_category_rule_count;
 void mt_sites_start_locked(void);
 
 /* Takes the lock only for frames that it has not met. */
-struct mt_site mt_sites_choose(const struct mt_tree *tree, const struct mt_stack *stack,
-                               bool wants_gauge);
+struct mt_site mt_sites_choose(const struct mt_tree *tree, struct mt_path stack, bool wants_gauge);
 
 #endif

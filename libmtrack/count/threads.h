@@ -68,8 +68,10 @@ struct mt_thread {
 
     struct mt_trail trail;
     struct mt_tree tree;
-    uint32_t next_cell; /* a multiple of MT_CHUNK_CELLS when the chunk is used up */
+    struct mt_index cells; /* by key */
+    uint32_t next_cell;    /* a multiple of MT_CHUNK_CELLS when the chunk is used up */
     uint32_t spare_cells;
+    uint32_t walked_cell; /* the last that a walk found */
     uint64_t clock_ms;
     uint64_t traffic; /* of the last few milliseconds */
     int64_t granted;  /* the budget when it was set */
@@ -93,7 +95,7 @@ struct mt_thread {
     bool inherited; /* blocks of earlier threads were live when this one took over */
     char name[MT_THREAD_NAME_BYTES];
     struct mt_totals baseline; /* at the thread's start, or the last reset */
-    uint64_t dump_row;         /* the writer's: this thread's row, and the nodes before its own */
+    uint64_t dump_row;         /* the writer's: this thread's row, and its nodes */
     uint64_t dump_nodes_before;
     uint32_t dump_node_count;
 };

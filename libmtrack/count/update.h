@@ -9,27 +9,23 @@
 /* A table, as counting leading zeros takes some processors eight operations. */
 extern const uint8_t mt_small_buckets[MT_SMALL_BELOW] MT_HIDDEN;
 
-MT_INLINE void mt_update_calls(struct mt_thread *thread, struct mt_cell *cell, enum mt_kind kind,
-                               uint64_t size, struct mt_weight weight)
+/* Any call's weight, in its cell. */
+MT_INLINE void mt_update_cell(struct mt_target target, enum mt_side side, struct mt_weight weight,
+                              bool temporary)
+{
+    mt_cell_save_peak(target.cell, MT_LOAD(mt_peak.number));
+    if (mt_unlikely(weight.count != 1 || !mt_cell_try(target.cell, side, weight.bytes, temporary)))
+        mt_cell_add_wide(target.id, side, weight.count, weight.bytes, temporary);
+}
+
+MT_INLINE void mt_update_calls(struct mt_thread *thread, enum mt_kind kind, uint64_t size,
+                               struct mt_weight weight)
 {
     const uint32_t bucket =
         size < MT_SMALL_BELOW ? mt_small_buckets[size] : 64 - (uint32_t)__builtin_clzll(size);
 
-    mt_add(&cell->calls, weight.count);
-    mt_add(&cell->bytes, weight.bytes);
     mt_add(&thread->tally.sizes[kind][bucket], weight.count);
     mt_add(&thread->tally.bytes[kind], weight.bytes);
-}
-
-/* Before any change to a cell's live bytes. */
-MT_INLINE void mt_update_at_peak(struct mt_cell *cell)
-{
-    const uint32_t peak = MT_LOAD(mt_peak.number);
-
-    if (cell->peak != peak) {
-        MT_STORE(cell->at_peak, cell->bytes - cell->freed_bytes);
-        MT_STORE(cell->peak, peak);
-    }
 }
 
 /* Left for the end of the call, so that the quick path calls nothing. */
@@ -66,25 +62,37 @@ MT_INLINE void mt_update_lower(struct mt_thread *thread, uint64_t site, uint64_t
         mt_update_publish_later(thread, (uint32_t)site, (uint32_t)category);
 }
 
-MT_INLINE void mt_update_alloc(struct mt_thread *thread, struct mt_cell *cell, uint64_t size,
+/* The rest of an allocation, after its cell. */
+MT_INLINE void mt_update_alloc(struct mt_thread *thread, const struct mt_cell *cell, uint64_t size,
                                struct mt_weight weight)
 {
-    mt_update_at_peak(cell);
-    mt_update_calls(thread, cell, MT_KIND_HEAP, size, weight);
-    mt_update_raise(thread, cell->site, mt_cell_category(cell), (int64_t)weight.bytes);
+    mt_update_calls(thread, MT_KIND_HEAP, size, weight);
+    mt_update_raise(thread, cell->site, cell->category, (int64_t)weight.bytes);
 }
 
-/* For the cell's owner. */
-MT_INLINE void mt_update_free(struct mt_thread *thread, struct mt_cell *cell,
-                              struct mt_weight weight, bool temporary)
+/* And of a free by the cell's owner. */
+MT_INLINE void mt_update_free(struct mt_thread *thread, const struct mt_cell *cell,
+                              struct mt_weight weight)
 {
-    mt_update_at_peak(cell);
-    mt_add(&cell->frees, weight.count);
-    mt_add(&cell->freed_bytes, weight.bytes);
-    mt_add(&cell->temporary, weight.count * temporary);
     mt_add(&thread->tally.frees, weight.count);
     mt_add(&thread->tally.freed_bytes, weight.bytes);
-    mt_update_lower(thread, cell->site, mt_cell_category(cell), (int64_t)weight.bytes);
+    mt_update_lower(thread, cell->site, cell->category, (int64_t)weight.bytes);
+}
+
+/* What a resize adds to its free and its allocation. It stands for `count` of them. */
+MT_INLINE void mt_update_resize(struct mt_thread *thread, struct mt_extra *extra, uint64_t old,
+                                uint64_t size, bool moved, uint64_t count)
+{
+    const enum mt_outcome outcome = size < old ? MT_REALLOC_SHRUNK
+                                    : moved    ? MT_REALLOC_MOVED
+                                               : MT_REALLOC_IN_PLACE;
+    const uint64_t moved_bytes = moved * MT_MIN(old, size);
+    const uint64_t grown_bytes = size - MT_MIN(old, size);
+
+    mt_add(&extra->reallocs, count);
+    mt_add(&extra->moved_bytes, count == 1 ? moved_bytes : mt_sample_calls(moved_bytes * count));
+    mt_add(&extra->grown_bytes, count == 1 ? grown_bytes : mt_sample_calls(grown_bytes * count));
+    mt_add(&thread->tally.reallocs[outcome], count);
 }
 
 #endif

@@ -15,6 +15,20 @@
 #include <string.h>
 #include <sys/prctl.h>
 
+enum {
+    ROUNDED_COUNTS = 5,
+    ROWS_IN_A_BATCH = 32,
+};
+
+/* Spells out paths, as a dump has a node for each frame. */
+struct speller {
+    uint64_t nodes;
+    struct written {
+        struct mt_dump_node node;
+        uint64_t id;
+    } last[MT_PATH_FRAMES]; /* by place in a path */
+};
+
 static struct mt_encoder encoder;
 static uint64_t live_bytes[MT_GAUGE_LIMIT]; /* by gauge, from the rows; zero between dumps */
 
@@ -35,21 +49,41 @@ static void put_code(void)
     }
 }
 
-static void put_nodes(void)
+/* Gives a path's frames a node each, and returns the last. Paths in a row often start alike. */
+static uint64_t put_path(struct speller *speller, const struct mt_thread *thread,
+                         const struct mt_path *path)
 {
-    uint64_t before = 0;
+    uint64_t node = thread->dump_nodes_before + mt_tree_node(&thread->tree, path->parent)->dump_row;
+    uint32_t frames[MT_PATH_FRAMES];
+    uint32_t count = 0;
 
+    for (uint64_t left = path->frames; left;)
+        frames[count++] = mt_codes_pop(&left);
+    for (struct written *last = speller->last; count-- > 0; node = last++->id) {
+        if (last->node.parent == node && last->node.frame == frames[count])
+            continue;
+        *last = (struct written){ { node, frames[count], 0 }, ++speller->nodes };
+        put(MT_TABLE_NODES, &last->node);
+    }
+    return node;
+}
+
+static void put_trees(struct speller *speller)
+{
     for (struct mt_thread *thread = mt_threads; thread; thread = thread->next) {
-        thread->dump_nodes_before = before;
+        thread->dump_nodes_before = speller->nodes;
         thread->dump_node_count = MT_ACQUIRE(thread->tree.count) - 1;
-        for (uint32_t id = 1; id <= thread->dump_node_count; id++) {
-            const struct mt_node *node = mt_tree_node(&thread->tree, id);
-
-            put(MT_TABLE_NODES, &(struct mt_dump_node){ node->parent ? before + node->parent : 0,
-                                                        node->frame & ~MT_LEAF,
-                                                        node->parent ? 0 : id - MT_ROOT(0) });
+        for (uint32_t cut = 0; cut < MT_CUTS; cut++) {
+            put(MT_TABLE_NODES, &(struct mt_dump_node){ .cut = cut });
+            mt_tree_node(&thread->tree, MT_ROOT(cut))->dump_row = cut + 1;
+            speller->nodes++;
         }
-        before += thread->dump_node_count;
+        for (uint32_t id = MT_ROOT(MT_CUTS); id <= thread->dump_node_count; id++) {
+            struct mt_path *node = mt_tree_node(&thread->tree, id);
+
+            node->dump_row =
+                (uint32_t)(put_path(speller, thread, node) - thread->dump_nodes_before);
+        }
     }
 }
 
@@ -128,34 +162,47 @@ static void round_count(uint64_t *count, int64_t *carry)
     *carry = exact - (int64_t)(*count * mt_settings.count_unit);
 }
 
-static void put_rows(void)
+/* Returns whether the cell has anything to show. Writes its path, but not yet its row. */
+static bool make_row(struct speller *speller, int64_t carries[2][ROUNDED_COUNTS], uint32_t id,
+                     struct mt_dump_row *row)
 {
-    int64_t carries[2][5] = { { 0 } };
-    struct mt_dump_row row;
+    const struct mt_thread *owner = mt_cell_owner(id);
 
-    for (uint32_t id = mt_first_cell; id < mt_cell_end; id++) {
-        const struct mt_thread *owner = mt_cell_owner(id);
+    if (!mt_cell_read_locked(id, row) || mt_cell_key(id)->parent > owner->dump_node_count ||
+        !(row->calls | row->frees | row->live_blocks | row->live_bytes | row->at_peak_bytes |
+          row->reallocs))
+        return false;
+    if (row->kind == MT_KIND_HEAP) {
+        live_bytes[MT_GAUGE_PROCESS] += row->live_bytes;
+        live_bytes[row->category] += row->live_bytes;
+        live_bytes[row->site] += row->live_bytes;
+    }
+    if (mt_settings.sample_below && row->kind <= MT_KIND_COPY) {
+        uint64_t *const counts[ROUNDED_COUNTS] = { &row->calls, &row->frees, &row->live_blocks,
+                                                   &row->temporary, &row->reallocs };
 
-        if (!mt_cell_read_locked(id, &row) || row.node > owner->dump_node_count ||
-            !(row.calls | row.frees | row.live_blocks | row.live_bytes | row.at_peak_bytes |
-              row.reallocs))
-            continue;
-        if (row.kind == MT_KIND_HEAP) {
-            live_bytes[MT_GAUGE_PROCESS] += row.live_bytes;
-            live_bytes[row.category] += row.live_bytes;
-            live_bytes[row.site] += row.live_bytes;
-        }
-        if (mt_settings.sample_below && row.kind <= MT_KIND_COPY) {
-            uint64_t *const counts[] = { &row.calls, &row.frees, &row.live_blocks, &row.temporary,
-                                         &row.reallocs };
+        for (size_t i = 0; i < ROUNDED_COUNTS; i++)
+            round_count(counts[i], &carries[row->kind][i]);
+    }
+    row->node = put_path(speller, owner, mt_cell_key(id));
+    row->site -= MT_GAUGE_NO_SITE;
+    row->thread = owner->outermost->dump_row;
+    return true;
+}
 
-            for (size_t i = 0; i < MT_LENGTH(counts); i++)
-                round_count(counts[i], &carries[row.kind][i]);
-        }
-        row.node += owner->dump_nodes_before;
-        row.site -= MT_GAUGE_NO_SITE;
-        row.thread = owner->outermost->dump_row;
-        put(MT_TABLE_ROWS, &row);
+/* In batches, as each change of table starts a record. */
+static void put_rows(struct speller *speller)
+{
+    int64_t carries[2][ROUNDED_COUNTS] = { { 0 } };
+    struct mt_dump_row rows[ROWS_IN_A_BATCH];
+
+    for (uint32_t id = mt_first_cell; id < mt_cell_end;) {
+        size_t count = 0;
+
+        for (; id < mt_cell_end && count < MT_LENGTH(rows); id++)
+            count += make_row(speller, carries, id, &rows[count]);
+        for (size_t i = 0; i < count; i++)
+            put(MT_TABLE_ROWS, &rows[i]);
     }
 }
 
@@ -266,12 +313,13 @@ static void put_own_memory(void)
 int mt_writer_write_locked(const struct mt_occasion *occasion, mt_sink *sink, void *context)
 {
     const uint64_t began = mt_clock_ns(CLOCK_MONOTONIC);
+    struct speller speller = { 0 };
 
     mt_encoder_start(&encoder, sink, context);
     put_code();
-    put_nodes();
+    put_trees(&speller);
     put_threads();
-    put_rows();
+    put_rows(&speller);
     put_gauges();
     put_names();
     put_counts();

@@ -154,7 +154,7 @@ static union mt_rule interpret(const struct machine *machine, unw_word_t cfa, un
     if (origin(machine, cfa) == tag(MT_DWARF_SP) + MT_SIGNAL_SP &&
         origin(machine, pc) == tag(MT_DWARF_SP) + MT_SIGNAL_PC)
         return rule_of(MT_RULE_SIGNAL, 0, 0);
-    if (origin(machine, pc) != cfa + (unw_word_t)MT_RETURN_FROM_CFA)
+    if (origin(machine, pc) != (unw_word_t)mt_return_slot(cfa))
         return rule_of(MT_RULE_UNKNOWN, 0, 0);
     if (is_based_on(origin(machine, cfa), MT_DWARF_FP, &offset) && fp_slot == tag(MT_DWARF_FP))
         return rule_of(MT_RULE_REALIGNED, offset, 0);

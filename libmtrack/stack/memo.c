@@ -8,6 +8,12 @@ enum {
     LARGEST_BYTES = 1 << 20,
     BYTES_PER_BUCKET = 64,
     CHAIN_COST = 48, /* 1 for an entry, and 3 for each check that it shares with the newest */
+    /*
+     * A miss adds as much to a walk as two hits save. A recursive program can fill the memo with
+     * stacks that differ only far out, and then does better without it for a while.
+     */
+    MISS_COST = 2,
+    RESTING_WALKS = 1 << 18,
 };
 
 static size_t bucket_bytes(const struct mt_memo *memo)
@@ -39,6 +45,9 @@ MT_SLOW static void start_afresh(struct mt_memo *memo)
 
     if (memo->storage.bytes < LARGEST_BYTES)
         mt_vector_grow(&memo->storage, MT_PART_MEMO, memo->storage.bytes * 4);
+    else if (memo->merit < 0)
+        memo->resting = RESTING_WALKS;
+    memo->merit = 0;
     memset(memo->storage.items, 0, bucket_bytes(memo));
     lay_out(memo);
     mt_sys_restore_signals(signals);
@@ -61,8 +70,10 @@ const struct mt_memo_entry *mt_memo_find_slow(struct mt_memo *memo, const struct
         }
         memo->last->after = entry;
         memo->last = entry;
+        memo->merit++;
         return entry;
     }
+    memo->merit -= MISS_COST;
     return NULL;
 }
 
@@ -83,12 +94,14 @@ static void shorten_chain(struct mt_memo_entry *first)
 }
 
 void mt_memo_add(struct mt_memo *memo, const struct mt_caller *caller, uint32_t context,
-                 const struct mt_stack *stack, void *answer, uint32_t answer_id)
+                 struct mt_proof proof, void *answer, uint32_t answer_id)
 {
     const uint64_t key = mt_memo_key(context);
-    const uint32_t count = stack->check_count;
+    const uint32_t count = proof.count;
     const size_t bytes = sizeof(struct mt_memo_entry) + (count + 1) * sizeof(struct mt_check);
 
+    if (!proof.checks)
+        return;
     if (memo->used + bytes > memo->storage.bytes)
         start_afresh(memo);
     if (memo->used + bytes > memo->storage.bytes)
@@ -98,7 +111,7 @@ void mt_memo_add(struct mt_memo *memo, const struct mt_caller *caller, uint32_t 
     struct mt_memo_entry *entry = (void *)((char *)memo->storage.items + memo->used);
     *entry = (struct mt_memo_entry){ caller->pc, caller, key, entry, *first, answer, answer_id };
     for (uint32_t i = 0; i < count; i++) {
-        entry->checks[i] = stack->checks[count - 1 - i];
+        entry->checks[i] = proof.checks[i];
         if (entry->checks[i].value == MT_MEMO_END)
             return;
     }

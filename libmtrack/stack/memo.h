@@ -33,22 +33,30 @@ struct mt_memo {
     uint64_t mask;
     struct mt_vector storage; /* the buckets, a blank entry, then the entries; emptied when full */
     size_t used;
+    int64_t merit;                   /* of the calls that came the slow way since it was emptied */
+    uint32_t resting;                /* walks for which it takes no entries */
     uint32_t recent[MT_MEMO_RECENT]; /* answers that a walk had to find */
 };
 
 void mt_memo_start(struct mt_memo *memo, void *first_storage);
 
-/* Like mt_memo_find, but also keeps the buckets in order. */
+/* Like mt_memo_find, but also keeps the buckets in order and the score. */
 const struct mt_memo_entry *mt_memo_find_slow(struct mt_memo *memo, const struct mt_caller *caller,
                                               uint32_t context);
 
 void mt_memo_add(struct mt_memo *memo, const struct mt_caller *caller, uint32_t context,
-                 const struct mt_stack *stack, void *answer, uint32_t answer_id);
+                 struct mt_proof proof, void *answer, uint32_t answer_id);
 
 /* Recursive programs have many stacks that seldom return, and would only crowd the others out. */
 MT_INLINE bool mt_memo_wants(struct mt_memo *memo, uint32_t answer_id)
 {
     uint32_t *recent = &memo->recent[answer_id % MT_MEMO_RECENT];
+
+    if (memo->resting) {
+        memo->resting--;
+        return false;
+    }
+
     const bool returned = *recent == answer_id;
 
     *recent = answer_id;
@@ -71,12 +79,9 @@ MT_INLINE struct mt_memo_entry **mt_memo_bucket(const struct mt_memo *memo,
 MT_INLINE bool mt_memo_holds(const struct mt_memo_entry *entry, const struct mt_caller *caller,
                              uint64_t key)
 {
-    const uintptr_t difference = (entry->pc ^ caller->pc) |
-                                 ((uintptr_t)entry->caller ^ (uintptr_t)caller) |
-                                 (entry->key ^ key);
-
-    return mt_likely(!difference) &&
-           mt_likely(mt_arch_first_difference(entry->checks) == MT_MEMO_END);
+    return mt_likely(entry->pc == caller->pc) && mt_likely(entry->caller == caller) &&
+           mt_likely(entry->key == key) &&
+           mt_likely(mt_arch_first_difference(entry->checks).value == MT_MEMO_END);
 }
 
 /* NULL on a miss. Calls come in loops, so the entry that followed last time is tried first. */

@@ -1,78 +1,86 @@
 /*
- * One thread's stacks, as a tree of callers. Only the owner adds to it or reorders it; a dump reads
- * `frame` and `parent`, which never change, of the nodes below `count`.
+ * One thread's stacks, as a tree of callers whose every edge is a path: as many frames as fit in a
+ * word. Paths are filled from the outermost frame, so a stack has one spelling: its last path.
+ *
+ * Only the owner adds to the tree. A dump reads the nodes below `count`, which never change.
  */
 #ifndef MT_STACK_TREE_H
 #define MT_STACK_TREE_H
 
-#include "libmtrack/base/memory.h"
 #include "libmtrack/dump/format.h"
+#include "libmtrack/stack/index.h"
 
 /* Node 0 is none. The roots follow, one for each enum mt_cut. */
 #define MT_ROOT(cut) (1U + (uint32_t)(cut))
 
-/* Marks the frame of a stack's innermost node, whose `child` is the id of a cell. */
-#define MT_LEAF 0x80000000U
+enum {
+    MT_PATH_FRAMES = 7, /* at most */
+};
 
-struct mt_node {
-    uint32_t frame; /* 0 in a root */
+struct mt_path {
+    uint64_t frames; /* their codes, the innermost lowest; 0 in a root */
     uint32_t parent;
-    uint32_t child; /* the most recently used comes first: recursive programs return to it */
-    uint32_t sibling;
+    union {
+        uint32_t context;  /* where a path is a cell's key */
+        uint32_t dump_row; /* where it is a node: the writer's */
+    };
 };
 
 struct mt_tree {
-    struct mt_vector nodes;
+    struct mt_vector nodes; /* struct mt_path */
+    struct mt_index index;
     uint32_t count;
-    uint32_t newest_frame; /* no node has a higher one */
+    uint32_t last; /* the node that was last asked for */
 };
 
-MT_INLINE struct mt_node *mt_tree_node(const struct mt_tree *tree, uint32_t id)
+/* A frame's code is its id above two bits that tell the code's width. Early frames get short ones.
+ */
+MT_INLINE uint32_t mt_code_of(uint32_t frame)
 {
-    return (struct mt_node *)tree->nodes.items + id;
+    return frame << 2 | (uint32_t)((frame >= 1 << 8) + (frame >= 1 << 11) + (frame >= 1 << 14));
 }
 
-MT_INLINE bool mt_tree_make_room(struct mt_tree *tree)
+MT_INLINE uint32_t mt_code_width(uint64_t code)
 {
-    return tree->count < UINT32_MAX && mt_vector_fit(&tree->nodes, MT_PART_STACKS,
-                                                     (tree->count + 1UL) * sizeof(struct mt_node));
+    return (10U | 13U << 8 | 16U << 16 | 24U << 24) >> code % 4 * 8 & 0xff;
 }
 
-/* Needs room. */
-MT_INLINE uint32_t mt_tree_add(struct mt_tree *tree, uint32_t parent, uint32_t frame,
-                               uint32_t child)
+/* Takes the innermost frame off, and returns its id. */
+MT_INLINE uint32_t mt_codes_pop(uint64_t *frames)
 {
-    const uint32_t id = tree->count;
+    const uint32_t width = mt_code_width(*frames);
+    const uint32_t code = (uint32_t)*frames & ((1U << width) - 1);
 
-    *mt_tree_node(tree, id) =
-        (struct mt_node){ frame, parent, child, mt_tree_node(tree, parent)->child };
-    tree->newest_frame = MT_MAX(tree->newest_frame, frame & ~MT_LEAF);
-    MT_PUBLISH(tree->count, id + 1);
-    mt_tree_node(tree, parent)->child = id;
-    return id;
+    *frames >>= width;
+    return code >> 2;
 }
 
-/* The first child with `frame` for which `accept` holds (NULL: any), now at the front; or 0. */
-MT_INLINE uint32_t mt_tree_find(const struct mt_tree *tree, uint32_t parent, uint32_t frame,
-                                bool (*accept)(uint32_t child, uint32_t key), uint32_t key)
+MT_INLINE uint64_t mt_path_hash(struct mt_path path)
 {
-    struct mt_node *nodes = tree->nodes.items;
-    uint32_t *first = &nodes[parent].child;
+    const unsigned __int128 product = (unsigned __int128)(path.frames ^ 0xa0761d6478bd642fU) *
+                                      mt_hash((uint64_t)path.context << 32 | path.parent);
 
-    if (mt_unlikely((frame & ~MT_LEAF) >
-                    tree->newest_frame)) /* some functions make thousands of calls */
-        return 0;
-    for (uint32_t *link = first, id; (id = *link); link = &nodes[id].sibling) {
-        if (nodes[id].frame != frame || (accept && !accept(nodes[id].child, key)))
-            continue;
-        if (link != first) {
-            *link = nodes[id].sibling;
-            nodes[id].sibling = *first;
-            *first = id;
-        }
-        return id;
+    return (uint64_t)(product >> 64) ^ (uint64_t)product;
+}
+
+MT_INLINE struct mt_path *mt_tree_node(const struct mt_tree *tree, uint32_t id)
+{
+    return (struct mt_path *)tree->nodes.items + id;
+}
+
+/* Takes the innermost frame off a stack. At the end it returns 0, and `parent` is the root. */
+MT_INLINE uint32_t mt_tree_pop(const struct mt_tree *tree, struct mt_path *stack)
+{
+    const struct mt_path *parent = mt_tree_node(tree, stack->parent);
+
+    if (!stack->frames && parent->frames) {
+        stack->frames = parent->frames;
+        stack->parent = parent->parent;
     }
-    return 0;
+    return mt_codes_pop(&stack->frames);
 }
+
+/* The node for a full path, made if need be; or 0 without memory. */
+uint32_t mt_tree_node_for(struct mt_tree *tree, uint64_t frames, uint32_t parent);
 
 #endif

@@ -1,5 +1,5 @@
 /*
- * Walking a stack by rules, and finding its place in the thread's tree.
+ * Walking a stack by rules, and spelling it as a path in the thread's tree.
  *
  * A walk is a function of the stack words that it reads. The trail keeps the thread's last stack
  * with those words, its "checks", so a walk stops as soon as it meets the trail and finds the
@@ -9,61 +9,56 @@
 #ifndef MT_STACK_WALK_H
 #define MT_STACK_WALK_H
 
-#include "libmtrack/arch/arch.h"
-#include "libmtrack/stack/frames.h"
-#include "libmtrack/stack/readable.h"
+#include "libmtrack/stack/step.h"
 #include "libmtrack/stack/tree.h"
 
 /* A frame of the last stack. */
 struct mt_step {
-    uintptr_t sp;
-    uintptr_t pc;
-    uintptr_t fp;
-    uint32_t node;
-    uint16_t checks; /* how many prove the stack from here outwards */
-    bool needs_fp;   /* and whether `fp` matters to it */
+    _Alignas(MT_CACHE_LINE) struct mt_registers at;
+    uint64_t frames; /* with `parent`, the stack from here outwards */
+    uint32_t parent;
+    uint32_t node;           /* for that path, once a frame has not fitted on it; else 0 */
+    struct mt_check *checks; /* the first of those that prove the stack from here outwards */
+    bool needs_fp;           /* and whether `at.fp` matters to it */
 };
 
-/* A frame of the walk under way, with the slots in which it found its caller's registers. */
-struct mt_visit {
-    uintptr_t sp;
-    uintptr_t pc;
-    uintptr_t fp;
-    union mt_rule rule;
-    const uintptr_t *pc_slot;
-    const uintptr_t *fp_slot;
-    const uintptr_t *sp_slot;
+/* What the last walk's checks are good for. */
+enum mt_trust {
+    MT_TRUST_NONE,
+    MT_TRUST_PROOF, /* of that stack */
+    MT_TRUST_MEET,  /* and of its outer parts, for the next walk */
 };
 
 struct mt_trail {
-    struct mt_step *steps;   /* the root, then frames from the outermost */
-    struct mt_check *checks; /* outermost first */
+    struct mt_step *steps;   /* the root, then frames from the outermost; the checks lie before */
     struct mt_visit *visits; /* innermost first */
-    struct mt_cached_rule
-        *near; /* the rules in use, dense enough to stay in the processor's cache */
-    uint64_t near_mask;
-    uint32_t limit;   /* frames that fit */
-    uint32_t reach;   /* that one walk takes */
-    uint32_t frames;  /* that a walk may meet */
-    uint32_t founded; /* outermost checks that the others imply */
+    struct mt_step *laid;    /* the innermost frame of the last walk */
+    struct mt_step *meets;   /* the innermost that the next may meet */
+    struct mt_step *deep;    /* beyond this, the outermost frames are not shown */
+    uint32_t limit;          /* frames that fit */
+    uint32_t reach;          /* that one walk takes */
+    uint32_t founded;        /* outermost checks that the others imply */
+    enum mt_trust trust;
     uint64_t generation;
+    struct mt_near near;
     struct mt_readable readable;
 };
 
-/* A stack: its innermost frame, under a node. */
-struct mt_stack {
-    uint32_t parent;
-    uint32_t frame; /* 0 if there is only the root that says why */
-    /* What proves the frames that are shown, until the next walk. NULL if nothing does. */
-    const struct mt_check *checks;
-    uint32_t check_count;
+/* What proves the frames that are shown of a stack, innermost first, until the next walk. */
+struct mt_proof {
+    const struct mt_check *checks; /* NULL if nothing does */
+    uint32_t count;
 };
 
 size_t mt_trail_bytes(void);
 void mt_trail_start(struct mt_trail *trail, void *storage);
 
-struct mt_stack mt_walk(struct mt_trail *trail, struct mt_tree *tree,
-                        const struct mt_caller *caller);
+/* The path has no frames if there is only the root that says why. */
+struct mt_path mt_walk(struct mt_trail *trail, struct mt_tree *tree,
+                       const struct mt_caller *caller);
+
+/* For the walk just made, if it found frames. */
+struct mt_proof mt_walk_proof(struct mt_trail *trail, const struct mt_caller *caller);
 
 /* Whether the stack is whole, and has no signal handler on it. */
 bool mt_walk_is_plain(struct mt_trail *trail, const struct mt_caller *caller);

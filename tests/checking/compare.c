@@ -24,28 +24,28 @@ static bool is_at(const struct mt_frame *frame, uintptr_t pc)
 }
 
 /* Where ours ends for want of unwind information, libunwind may guess on. */
-static bool agrees(const struct mt_tree *tree, uint32_t node, void *const *pc, void *const *end)
+static bool agrees(const struct mt_tree *tree, struct mt_path stack, void *const *pc,
+                   void *const *end)
 {
     bool interrupted = false;
     uint64_t depth = 0;
 
-    for (; mt_tree_node(tree, node)->frame; depth++, pc++) {
-        const struct mt_frame *frame = mt_frame(mt_tree_node(tree, node)->frame & ~MT_LEAF);
+    for (uint32_t id; (id = mt_tree_pop(tree, &stack)); depth++, pc++) {
+        const struct mt_frame *frame = mt_frame(id);
 
         if (depth == MT_MIN(mt_settings.depth, FRAME_LIMIT / 2))
             return true;
         if (pc == end || !is_at(frame, (uintptr_t)*pc + interrupted))
             return false;
         interrupted = frame->rule.kind == MT_RULE_SIGNAL;
-        node = mt_tree_node(tree, node)->parent;
     }
-    if (node == MT_ROOT(MT_CUT_DEPTH))
+    if (stack.parent == MT_ROOT(MT_CUT_DEPTH))
         return depth == mt_settings.depth && pc != end;
-    return node != MT_ROOT(MT_CUT_NONE) || pc == end;
+    return stack.parent != MT_ROOT(MT_CUT_NONE) || pc == end;
 }
 
 void mt_attribute_check(const struct mt_thread *thread, const struct mt_caller *caller,
-                        const struct mt_cell *cell)
+                        uint32_t cell)
 {
     void *frames[FRAME_LIMIT];
     void *const *end = frames + unw_backtrace(frames, FRAME_LIMIT);
@@ -54,7 +54,7 @@ void mt_attribute_check(const struct mt_thread *thread, const struct mt_caller *
     while (first < end && (uintptr_t)*first != caller->pc)
         first++;
     MT_ADD_SHARED(checked, 1);
-    if (!agrees(&thread->tree, cell->node, first, end))
+    if (!agrees(&thread->tree, *mt_cell_key(cell), first, end))
         MT_ADD_SHARED(different, 1);
 }
 

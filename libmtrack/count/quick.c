@@ -1,0 +1,27 @@
+#include "libmtrack/count/quick.h"
+
+void mt_quick_finish(void)
+{
+    mt_leave_slow(mt_self.thread);
+}
+
+bool mt_quick_alloc_elsewhere(const struct mt_caller *caller, const void *block, uint64_t size,
+                              const struct mt_resize *resize)
+{
+    const enum mt_tier tier = mt_blocks_tier(&mt_heap_blocks, (uintptr_t)block, size);
+
+    if (!mt_settings.quick_below)
+        return false;
+    if (tier == MT_TIER_512)
+        return mt_quick_took(mt_quick_alloc_in(MT_TIER_512, caller, block, size, resize));
+    return tier == MT_TIER_16 &&
+           mt_quick_took(mt_quick_alloc_in(MT_TIER_16, caller, block, size, resize));
+}
+
+bool mt_quick_free_elsewhere(const struct mt_caller *caller, const void *block,
+                             struct mt_block *old)
+{
+    return mt_settings.quick_below &&
+           (mt_quick_took(mt_quick_free_in(MT_TIER_16, caller, block, old)) ||
+            mt_quick_took(mt_quick_free_in(MT_TIER_512, caller, block, old)));
+}
