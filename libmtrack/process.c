@@ -93,8 +93,11 @@ void mt_process_start_locked(char *const *arguments, char *const *environment)
         mt_settings.quick_below = MT_SMALL_BELOW;
         mt_settings.quick_copy_below = mt_settings.copies ? MT_SMALL_BELOW : 0;
     }
-    mt_settings.passes = !mt_settings.interval_ms && !mt_settings.timing &&
-                         (mt_settings.sample_below || !mt_settings.copies);
+    if (!mt_settings.interval_ms && !mt_settings.timing) {
+        mt_settings.skips_below = mt_settings.sample_below / MT_SAMPLE_GROUP;
+        mt_settings.skips_copy_below = mt_settings.copies ? mt_settings.skips_below : 0;
+        mt_settings.skips_copies = !mt_settings.copies;
+    }
     mt_sites_start_locked();
     mt_threads_start_locked();
     mt_file_make_folder_locked();

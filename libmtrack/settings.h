@@ -9,7 +9,9 @@ struct mt_settings {
     uint64_t count_unit;   /* one call, in counters; more than 1 so that weights can be fractions */
     uint64_t quick_below;  /* sizes for the quick path; 0 when it is not to be taken */
     uint64_t quick_copy_below;
-    bool passes; /* a call that is left out needs no further look */
+    uint64_t skips_below; /* sizes that need no further look if sampling skips them */
+    uint64_t skips_copy_below;
+    bool skips_copies; /* none needs a look */
     uint64_t timing;
     uint64_t copies;
     uint64_t interval_ms; /* 0 for none */

@@ -13,7 +13,7 @@ GUEST_FLAGS := -fPIC -fvisibility=hidden -fno-plt -fno-lto -U_FORTIFY_SOURCE -fn
 # libgcc_s stands before libunwind so that its _Unwind_* functions win: libunwind's skip destructors.
 # -z now keeps the lazy binder, with its lock and its large frame, out of the host's calls.
 LIBRARY_LINK = $(CC) $(CFLAGS) $(LDFLAGS) -fno-lto -shared -Wl,-soname,libmtrack.so \
-	-Wl,-z,defs,-z,now,-z,nodelete,-z,separate-code,--exclude-libs,ALL,--gc-sections \
+	-Wl,--sort-section=name,-z,defs,-z,now,-z,nodelete,-z,separate-code,--exclude-libs,ALL,--gc-sections \
 	-o $@ $^ -liberty \
 	-Wl,--push-state,--no-as-needed -lgcc_s -Wl,--pop-state -lunwind-generic
 

@@ -49,7 +49,9 @@ MT_APART static void *move_generally(void *to, const void *from, size_t size,
 /* memcpy@GLIBC_2.2.5 allows overlap, and this one definition stands for both versions. */
 MT_EXPORT void *memcpy(void *to, const void *from, size_t size)
 {
-    if (mt_likely(mt_quick_copy(MT_CALLER, size) == MT_QUICK_DONE) || mt_record_passes_copy(size))
+    if (mt_unlikely(mt_record_skips_copy(size)))
+        return MT_STARTED_REAL(memmove)(to, from, size);
+    if (mt_likely(mt_quick_copy(MT_CALLER, size) == MT_QUICK_DONE) || mt_settings.skips_copies)
         return MT_STARTED_REAL(memmove)(to, from, size);
     to = move_generally(to, from, size, MT_CALLER);
     mt_keep_frame();

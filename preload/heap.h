@@ -16,7 +16,7 @@ MT_INLINE void *mt_heap_allocated_quickly(const struct mt_caller *caller, void *
                                           uint64_t size)
 {
     if (!mt_quick_took(mt_quick_alloc(caller, block, size, NULL)) &&
-        !(block && mt_record_passes_alloc(block, size)))
+        !(block && mt_record_skips_alloc(size)))
         block = mt_heap_allocated(caller, block, size, 0);
     mt_keep_frame();
     return block;
@@ -39,20 +39,25 @@ void mt_heap_release(void *block, uintptr_t second, uintptr_t third, void *real,
                      enum mt_quick quick);
 
 /* Sampling leaves most blocks without a record. The loader's frees may also be unloads. */
+MT_INLINE bool mt_heap_is_unsampled(const void *block, uintptr_t pc)
+{
+    return !mt_sample_may_hold(block) && !mt_code_holds(mt_host.loader, pc);
+}
+
 MT_INLINE enum mt_quick mt_heap_release_quickly(const struct mt_caller *caller, const void *block)
 {
-    if (mt_likely(mt_settings.quick_below))
-        return mt_quick_free_in(MT_TIER_32, caller, block, NULL);
-    return mt_sample_may_hold(block) || mt_code_holds(mt_host.loader, caller->pc)
-               ? MT_QUICK_DECLINED
-               : MT_QUICK_DONE;
+    return mt_likely(mt_settings.quick_below)
+               ? mt_quick_free_in(MT_TIER_32, false, caller, block, NULL)
+               : MT_QUICK_DECLINED;
 }
 
 /* For a function that may end in free: our frame then shows that the block is counted. */
 MT_INLINE void mt_heap_release_by(const struct mt_caller *caller, void *real, void *block,
                                   uintptr_t second, uintptr_t third)
 {
-    const enum mt_quick quick = mt_heap_release_quickly(caller, block);
+    const enum mt_quick quick = mt_unlikely(mt_heap_is_unsampled(block, caller->pc))
+                                    ? MT_QUICK_DONE
+                                    : mt_heap_release_quickly(caller, block);
 
     if (mt_likely(quick == MT_QUICK_DONE))
         ((mt_release *)real)(block, second, third);

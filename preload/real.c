@@ -36,6 +36,12 @@ const struct link_map *mt_real_next(const char *name, void **function)
     return module;
 }
 
+void mt_real_find_first(void)
+{
+    for (enum mt_real id = 0; id <= MT_REAL_memmove; id++)
+        homes[id] = mt_real_next(name_of(id), &mt_reals[id]);
+}
+
 void *mt_real_find(enum mt_real id)
 {
     void *function;

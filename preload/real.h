@@ -12,7 +12,7 @@
 
 /* clang-format off */
 #define MT_REALS(X)                                                                                \
-    X(malloc) X(free) X(memmove) X(calloc) X(realloc) X(reallocarray) X(posix_memalign)            \
+    X(malloc) X(free) X(calloc) X(realloc) X(memmove) X(reallocarray) X(posix_memalign)            \
     X(aligned_alloc) X(memalign) X(valloc) X(pvalloc) X(mallocx) X(rallocx) X(xallocx) X(dallocx)  \
     X(sdallocx)                                                                                    \
     X(wmemcpy) X(wmemmove) X(stpcpy) X(strncpy) X(strcat) X(strncat) X(strdup) X(strndup)          \
@@ -65,7 +65,10 @@ MT_INLINE void *mt_real(enum mt_real id)
 
 #define MT_REAL(name) ((__typeof__(&(name)))mt_real(MT_REAL_##name))
 
-/* For memmove, which is looked up at start. */
+/* Looks up those as far as memmove, at start. */
+void mt_real_find_first(void);
+
+/* For one of those, once a setting shows that the library has started. */
 #define MT_STARTED_REAL(name) ((__typeof__(&(name)))MT_LOAD(mt_reals[MT_REAL_##name]))
 
 /* The first module after ours that defines `name`, and in `*function` its definition; or NULL. */

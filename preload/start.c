@@ -61,7 +61,7 @@ static void survey_host(void)
         if (is_named(module, "libunwind*.so.8"))
             mt_foreign_code[foreign++] = code_around(module->l_ld);
 
-    mt_real_next("memmove", &mt_reals[MT_REAL_memmove]);
+    mt_real_find_first();
     /* Its stand-ins for libc, which libunwind calls, crash until it has set itself up. */
     awaits_sanitizer = is_named(allocator, "lib?san.so*");
     if (awaits_sanitizer)

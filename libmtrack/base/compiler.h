@@ -14,6 +14,9 @@
 /* On a variable's declaration: the hot path reaches it without the global offset table. */
 #define MT_HIDDEN __attribute__((visibility("hidden")))
 
+/* On a large variable that is mostly untouched, so that the small ones can share a few pages. */
+#define MT_SPARSE __attribute__((section(".bss.sparse")))
+
 #define mt_likely(condition) __builtin_expect(!!(condition), 1)
 #define mt_unlikely(condition) __builtin_expect(!!(condition), 0)
 

@@ -28,7 +28,7 @@ static int64_t our_pid;
 /* The holder's. */
 static struct mt_thread *was_ready;
 static uint64_t old_signals;
-static _Alignas(16) char stack[STACK_BYTES];
+static _Alignas(16) char stack[STACK_BYTES] MT_SPARSE;
 
 static bool acquire(bool for_fork)
 {

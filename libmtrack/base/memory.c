@@ -10,6 +10,7 @@
 enum {
     ARENA_BYTES = 1 << 20,
     FULL_WITHIN_BYTES = 64 << 10,
+    DOUBLING_BYTES = 64 << 10, /* a larger vector grows by a quarter */
 };
 
 struct mt_usage mt_usage[MT_PART_COUNT] = {
@@ -137,7 +138,8 @@ bool mt_vector_fit_locked(struct mt_vector *vector, enum mt_part part, size_t by
     if (bytes <= vector->bytes)
         return true;
 
-    const size_t size = round_up(MT_MAX(bytes, vector->bytes + vector->bytes / 4), MT_PAGE_BYTES);
+    const size_t step = MT_MAX(vector->bytes / 4, MT_MIN(vector->bytes, (size_t)DOUBLING_BYTES));
+    const size_t size = round_up(MT_MAX(bytes, vector->bytes + step), MT_PAGE_BYTES);
     const size_t added = vector->owned ? size - vector->bytes : size;
     if (!allowed(part, added))
         return false;

@@ -9,6 +9,8 @@ struct mt_thread;
 struct mt_self {
     struct mt_thread *ready;  /* the common path's one test; NULL in every other state */
     const void *last_block;   /* the newest allocation, drawn or not */
+    int64_t skips;            /* small calls until the next that is drawn for */
+    int64_t skips_after;      /* and from that one to the end of its group */
     uint64_t random;          /* 0 until the first draw */
     struct mt_thread *thread; /* NULL until the first recorded call */
     const void *signal_stack; /* ours, if the thread had none */

@@ -3,23 +3,6 @@
 #include "libmtrack/base/lock.h"
 #include "libmtrack/count/sites.h"
 
-MT_INLINE bool has_key(const void *unused, uint32_t id, const void *wanted)
-{
-    const struct mt_path *key = mt_cell_key(id);
-    const struct mt_path *path = wanted;
-
-    (void)unused;
-    __builtin_prefetch(mt_cell(id), 1);
-    return key->frames == path->frames && key->parent == path->parent &&
-           key->context == path->context;
-}
-
-static uint64_t hash_of(const void *unused, uint32_t id)
-{
-    (void)unused;
-    return mt_path_hash(*mt_cell_key(id));
-}
-
 static void add_chunk_locked(void *argument)
 {
     struct mt_thread *thread = argument;
@@ -28,14 +11,14 @@ static void add_chunk_locked(void *argument)
 }
 
 /* Returns 0 without memory. */
-MT_APART static uint32_t add_cell(struct mt_thread *thread, struct mt_path key)
+MT_APART static uint32_t add_cell(struct mt_thread *thread, struct mt_path key, uint32_t *link)
 {
     if (thread->next_cell % MT_CHUNK_CELLS == 0) {
         thread->next_cell = 0;
         if (!mt_memory_is_full())
             mt_locked(add_chunk_locked, thread);
     }
-    if (!thread->next_cell || !mt_index_make_room(&thread->cells, hash_of, NULL))
+    if (!thread->next_cell)
         return 0;
 
     const bool heap = mt_context_kind(key.context) == MT_KIND_HEAP;
@@ -45,39 +28,59 @@ MT_APART static uint32_t add_cell(struct mt_thread *thread, struct mt_path key)
     mt_cell_start(id, key,
                   mt_gauge_fit(&thread->shares, site.gauge) ? site.gauge : MT_GAUGE_NO_SITE,
                   key.context & MT_CONTEXT_SCOPED ? (uint16_t)key.context : site.category);
-    mt_index_add(&thread->cells, mt_path_hash(key), id);
+    mt_signal_fence();
+    *link = id;
     return id;
 }
 
-/* Stacks tend to return in the order in which they first came, and the index is seldom in cache. */
-MT_INLINE uint32_t find_cell(const struct mt_thread *thread, const struct mt_path *key)
+/* Stacks tend to return in the order in which they first came. */
+MT_INLINE void expect_after(struct mt_thread *thread, uint32_t id)
 {
-    const uint32_t last = thread->walked_cell;
-    const uint32_t next = last - last % MT_CHUNK_CELLS + (last + 1) % MT_CHUNK_CELLS;
+    thread->likely_cell = id - id % MT_CHUNK_CELLS + (id + 1) % MT_CHUNK_CELLS;
+    __builtin_prefetch(mt_cell_branch(thread->likely_cell) + 1);
+    __builtin_prefetch(mt_cell(thread->likely_cell) + 1);
+}
 
-    return has_key(NULL, next, key)
-               ? next
-               : mt_index_find(&thread->cells, mt_path_hash(*key), has_key, NULL, key);
+MT_INLINE struct mt_branch *branch_of(const void *unused, uint32_t id)
+{
+    (void)unused;
+    return mt_cell_branch(id);
+}
+
+/* Where the id of the key's cell is, or belongs. */
+MT_INLINE uint32_t *find_cell(struct mt_thread *thread, const struct mt_path *key)
+{
+    const struct mt_path *likely = mt_cell_key(thread->likely_cell);
+
+    if (likely->frames == key->frames && likely->parent == key->parent &&
+        likely->context == key->context)
+        return &thread->likely_cell;
+    return mt_trie_find(&mt_tree_node(&thread->tree, key->parent)->cells, key->frames,
+                        &key->context, branch_of, NULL);
 }
 
 MT_INLINE uint32_t walk_to_cell(struct mt_thread *thread, const struct mt_caller *caller,
                                 uint32_t context)
 {
+    thread->tree.likely = mt_cell_key(thread->likely_cell)->parent;
+
     struct mt_path key = mt_walk(&thread->trail, &thread->tree, caller);
     uint32_t id = 0;
 
     key.context = context;
     if (mt_likely(key.frames)) {
-        id = find_cell(thread, &key);
+        uint32_t *link = find_cell(thread, &key);
+
+        id = *link;
         if (mt_unlikely(!id))
-            id = add_cell(thread, key);
+            id = add_cell(thread, key, link);
         else if (mt_memo_wants(&thread->memo, id))
             mt_memo_add(&thread->memo, caller, context, mt_walk_proof(&thread->trail, caller),
                         mt_cell(id), id);
     }
     if (mt_unlikely(!id))
         return mt_thread_spare_cell(thread, context, key.parent == MT_ROOT(MT_CUT_FORK));
-    thread->walked_cell = id;
+    expect_after(thread, id);
     return id;
 }
 

@@ -7,9 +7,8 @@
 #include <assert.h>
 
 static_assert(MT_CACHE_LINE % sizeof(struct mt_cell) == 0, "a call should touch one line");
-static_assert((int)MT_CELL_BITS <= MT_INDEX_ID_BITS, "a thread's index holds its cells");
 
-struct mt_chunk_entry mt_chunks[MT_CHUNK_LIMIT];
+struct mt_chunk_entry mt_chunks[MT_CHUNK_LIMIT] MT_SPARSE;
 uint32_t mt_first_cell = MT_CHUNK_CELLS;
 uint32_t mt_cell_end = MT_CHUNK_CELLS;
 
@@ -145,7 +144,7 @@ bool mt_cell_read_locked(uint32_t id, struct mt_dump_row *row)
     const struct mt_chunk *chunk = chunk_of(id);
     const uint32_t at = id % MT_CHUNK_CELLS;
     const struct mt_cell *cell = &chunk->cells[at];
-    const struct mt_path *key = &chunk->keys[at];
+    const struct mt_path *key = &chunk->keys[at].path;
 
     if (!MT_ACQUIRE(key->parent))
         return false;

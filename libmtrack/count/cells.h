@@ -92,7 +92,7 @@ struct mt_baseline {
 /* The arrays beside the cells are made when first needed, and published under the lock. */
 struct mt_chunk {
     struct mt_cell cells[MT_CHUNK_CELLS];
-    struct mt_path keys[MT_CHUNK_CELLS]; /* `parent` is published last; 0 in a cell not in use */
+    struct mt_branch keys[MT_CHUNK_CELLS]; /* `parent` is published last; 0 in a cell not in use */
     struct mt_wide *wides;
     struct mt_extra *extras;
     struct mt_remote *remotes;
@@ -113,9 +113,14 @@ MT_INLINE struct mt_cell *mt_cell(uint32_t id)
     return &mt_chunks[id / MT_CHUNK_CELLS].chunk->cells[id % MT_CHUNK_CELLS];
 }
 
-MT_INLINE struct mt_path *mt_cell_key(uint32_t id)
+MT_INLINE struct mt_branch *mt_cell_branch(uint32_t id)
 {
     return &mt_chunks[id / MT_CHUNK_CELLS].chunk->keys[id % MT_CHUNK_CELLS];
+}
+
+MT_INLINE struct mt_path *mt_cell_key(uint32_t id)
+{
+    return &mt_cell_branch(id)->path;
 }
 
 MT_INLINE struct mt_thread *mt_cell_owner(uint32_t id)

@@ -94,12 +94,10 @@ static void end_detour(struct mt_thread *thread)
         mt_self.ready = thread;
 }
 
-void mt_publish_due(struct mt_thread *thread)
+void mt_publish(struct mt_thread *thread)
 {
     struct mt_share *shares = thread->shares.items;
 
-    if (!(thread->leaving & MT_LEAVE_PUBLISH))
-        return;
     thread->leaving &= ~(uint32_t)MT_LEAVE_PUBLISH;
     mt_gauge_publish(shares, thread->due_site);
     mt_gauge_publish(shares, thread->due_category);

@@ -84,7 +84,13 @@ MT_INLINE void mt_spend(struct mt_thread *thread, uint64_t bytes)
 }
 
 /* Does what MT_LEAVE_PUBLISH asks for, before another change can ask again. */
-void mt_publish_due(struct mt_thread *thread);
+MT_APART void mt_publish(struct mt_thread *thread);
+
+MT_INLINE void mt_publish_due(struct mt_thread *thread)
+{
+    if (mt_unlikely(thread->leaving & MT_LEAVE_PUBLISH))
+        mt_publish(thread);
+}
 
 /* After a change to `paused` or `vforked`: sends the thread's next call the slow way. */
 void mt_divert(void);

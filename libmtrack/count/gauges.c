@@ -2,11 +2,11 @@
 
 #include "libmtrack/count/threads.h"
 
-_Alignas(MT_CACHE_LINE) int64_t mt_published[MT_GAUGE_LIMIT];
+_Alignas(MT_CACHE_LINE) int64_t mt_published[MT_GAUGE_LIMIT] MT_SPARSE;
 _Alignas(MT_CACHE_LINE) struct mt_peak mt_peak = { .number = 1 };
 uint32_t mt_gauge_count = MT_GAUGE_NO_SITE + 1;
 
-static uint64_t maxima[MT_GAUGE_LIMIT]; /* under the lock */
+static uint64_t maxima[MT_GAUGE_LIMIT] MT_SPARSE; /* under the lock */
 
 /* Whichever way the bytes move, a reader in between finds too few, not too many. */
 void mt_gauge_publish(struct mt_share *shares, uint32_t gauge)

@@ -15,7 +15,7 @@ enum {
 
 struct mt_history mt_history;
 
-static struct mt_series *all_series[MT_CATEGORY_LIMIT];
+static struct mt_series *all_series[MT_CATEGORY_LIMIT] MT_SPARSE;
 
 const struct mt_series *mt_history_series(uint32_t category)
 {

@@ -5,12 +5,12 @@
 
 #include <string.h>
 
-static const char *category_names[MT_CATEGORY_LIMIT];
-static uint16_t categories_hashed[2 * MT_CATEGORY_LIMIT];
+static const char *category_names[MT_CATEGORY_LIMIT] MT_SPARSE;
+static uint16_t categories_hashed[2 * MT_CATEGORY_LIMIT] MT_SPARSE;
 struct mt_labels mt_categories = { MT_CATEGORY_LIMIT, 0, category_names, categories_hashed };
 
-static const char *copy_names[MT_DETAIL_LIMIT];
-static uint16_t copies_hashed[2 * MT_DETAIL_LIMIT];
+static const char *copy_names[MT_DETAIL_LIMIT] MT_SPARSE;
+static uint16_t copies_hashed[2 * MT_DETAIL_LIMIT] MT_SPARSE;
 struct mt_labels mt_copy_labels = { MT_DETAIL_LIMIT, 0, copy_names, copies_hashed };
 
 struct addition {

@@ -1,13 +1,14 @@
 /*
- * The common case of each call: exact mode, a block under 64 KiB, a block of this thread's. When
- * anything is unusual it changes nothing and says so, and the wrapper takes the general path of
- * record.h. Wrappers inline it for the block table's common tier; quick.c has it for the others.
+ * The common case of each call: exact mode, a block under 64 KiB, a thread in no unusual state.
+ * When anything is unusual it changes nothing and says so, and the wrapper takes the general path
+ * of record.h. Wrappers inline it for the block table's common tier; quick.c has it for the others.
  */
 #ifndef MT_COUNT_QUICK_H
 #define MT_COUNT_QUICK_H
 
 #include "libmtrack/count/attribute.h"
 #include "libmtrack/count/record.h"
+#include "libmtrack/count/remote.h"
 #include "libmtrack/count/update.h"
 
 enum mt_quick {
@@ -119,9 +120,13 @@ MT_INLINE enum mt_quick mt_quick_alloc(const struct mt_caller *caller, const voi
                : MT_QUICK_DECLINED;
 }
 
-/* Only while mt_settings.quick_below is not 0. A resize passes `old`, to get the record. */
-MT_INLINE enum mt_quick mt_quick_free_in(enum mt_tier tier, const struct mt_caller *caller,
-                                         const void *block, struct mt_block *old)
+/*
+ * Only while mt_settings.quick_below is not 0. Other threads' blocks are declined unless
+ * `anyones`. A resize passes `old`, to get the record.
+ */
+MT_INLINE enum mt_quick mt_quick_free_in(enum mt_tier tier, bool anyones,
+                                         const struct mt_caller *caller, const void *block,
+                                         struct mt_block *old)
 {
     void *record = mt_blocks_entry(&mt_heap_blocks, tier, (uintptr_t)block);
 
@@ -129,29 +134,33 @@ MT_INLINE enum mt_quick mt_quick_free_in(enum mt_tier tier, const struct mt_call
         return MT_QUICK_DECLINED;
 
     const uint64_t word = mt_entry_word(tier, record);
-    const struct mt_block freed = mt_entry_block(tier, record, word);
-    if (mt_unlikely(!mt_entry_is_for(tier, word, (uintptr_t)block) ||
-                    mt_cell_owner(freed.cell) != mt_self.ready))
+    if (mt_unlikely(!mt_entry_is_for(tier, word, (uintptr_t)block)))
         return MT_QUICK_DECLINED;
 
-    struct mt_thread *thread = mt_quick_enter(caller, freed.size);
+    const struct mt_block freed = mt_entry_block(tier, record, word);
+    const bool own = mt_cell_owner(freed.cell) == mt_self.ready;
+    struct mt_thread *thread =
+        mt_likely(own) || (anyones && word) ? mt_quick_enter(caller, freed.size) : NULL;
     if (mt_unlikely(!thread))
         return MT_QUICK_DECLINED;
 
-    struct mt_cell *cell = mt_cell(freed.cell);
-    if (mt_unlikely(
-            !mt_quick_count(cell, MT_SIDE_FREED, freed.size, !old && block == mt_self.last_block)))
+    struct mt_cell *cell = own ? mt_cell(freed.cell) : NULL;
+    if (mt_unlikely(own && !mt_quick_count(cell, MT_SIDE_FREED, freed.size,
+                                           !old && block == mt_self.last_block)))
         return mt_quick_leave(thread, MT_QUICK_DECLINED);
     if (old) {
         old->size = freed.size;
         old->cell = freed.cell;
     }
     mt_entry_clear(tier, record);
-    mt_update_free(thread, cell, (struct mt_weight){ 1, freed.size });
+    if (own)
+        mt_update_free(thread, cell, (struct mt_weight){ 1, freed.size });
+    else
+        mt_remote_free(thread, freed, 1);
     return mt_quick_end(thread);
 }
 
-/* The same for the other usual tiers, in any mode. Each returns whether it recorded the call. */
+/* The same for the other usual cases, in any mode. Each returns whether it recorded the call. */
 bool mt_quick_alloc_elsewhere(const struct mt_caller *caller, const void *block, uint64_t size,
                               const struct mt_resize *resize);
 bool mt_quick_free_elsewhere(const struct mt_caller *caller, const void *block,

@@ -5,9 +5,10 @@
 #include "libmtrack/count/gaps.h"
 #include "libmtrack/count/labels.h"
 #include "libmtrack/count/quick.h"
+#include "libmtrack/count/remote.h"
 
-struct mt_blocks mt_heap_blocks;
-static struct mt_blocks pool_blocks;
+struct mt_blocks mt_heap_blocks MT_SPARSE;
+static struct mt_blocks pool_blocks MT_SPARSE;
 
 const uint8_t mt_small_buckets[MT_SMALL_BELOW] = {
     [1] = 1,         [2 ... 3] = 2,    [4 ... 7] = 3,     [8 ... 15] = 4,    [16 ... 31] = 5,
@@ -28,61 +29,6 @@ MT_SLOW static void count_time(struct mt_thread *thread, uint32_t cell, enum mt_
     mt_add(&thread->tally.time_ns[kind], weighed);
     if (extra)
         MT_ADD_SHARED(extra->time_ns, weighed);
-}
-
-/* The site's gauge, if this thread can have a share in it. Otherwise `change` is published now. */
-static uint32_t shared_site(struct mt_thread *thread, uint32_t site, int64_t change)
-{
-    if (mt_gauge_fit(&thread->shares, site))
-        return site;
-    MT_ADD_SHARED(mt_published[site], change);
-    return MT_GAUGE_NO_SITE;
-}
-
-/* Counts a free beside another thread's cell. Returns the cell's gauges, as in mt_remote. */
-MT_INLINE uint32_t count_remote_free(const struct mt_thread *thread, uint32_t id,
-                                     struct mt_weight weight)
-{
-    struct mt_remote *remote = mt_cell_remote(id);
-    const uint32_t peak = MT_LOAD(mt_peak.number);
-    uint32_t gauges = remote ? MT_LOAD(remote->gauges) : 0;
-
-    if (mt_unlikely(!gauges)) {
-        gauges = mt_cell(id)->site * MT_GAUGE_NO_SITE + mt_cell(id)->category;
-        if (!remote)
-            return gauges;
-        MT_STORE(remote->gauges, gauges);
-    }
-    if (MT_LOAD(remote->peak) != peak) {
-        const uint64_t freed = mt_frees_bytes(&remote->frees);
-
-        if (MT_SWAP(remote->peak, peak) != peak)
-            MT_STORE(remote->at_peak, freed);
-    }
-    mt_frees_add(&remote->frees, thread, weight.count, weight.bytes);
-    return gauges;
-}
-
-/* A free by any thread. With a `sign` of -1, takes one back. */
-MT_APART static void count_any_free(struct mt_thread *thread, struct mt_block block, int64_t sign)
-{
-    if (block.cell < mt_first_cell)
-        return;
-
-    const struct mt_weight weight = mt_sample_weigh(block.size);
-    const struct mt_weight change = { weight.count * (uint64_t)sign,
-                                      weight.bytes * (uint64_t)sign };
-    struct mt_thread *owner = mt_cell_owner(block.cell);
-    const uint32_t gauges = count_remote_free(thread, block.cell, change);
-    const uint32_t site = shared_site(thread, gauges / MT_GAUGE_NO_SITE, -(int64_t)change.bytes);
-
-    mt_frees_add(&owner->remote_frees, thread, change.count, change.bytes);
-    mt_publish_due(thread);
-    if (sign > 0)
-        mt_update_lower(thread, site, gauges % MT_GAUGE_NO_SITE, (int64_t)weight.bytes);
-    else
-        mt_update_raise(thread, site, gauges % MT_GAUGE_NO_SITE, (int64_t)weight.bytes);
-    mt_publish_due(thread);
 }
 
 /* Drops the record, and returns it with no cell if the block is unknown. */
@@ -110,7 +56,7 @@ MT_INLINE struct mt_block release(const struct mt_caller *caller, const void *ad
         mt_update_cell(target, MT_SIDE_FREED, weight, !resizing && address == mt_self.last_block);
         mt_update_free(thread, target.cell, weight);
     } else {
-        count_any_free(thread, block, 1);
+        mt_remote_free(thread, block, 1);
     }
     mt_leave(thread);
     return block;
@@ -129,7 +75,7 @@ MT_INLINE bool file(struct mt_thread *thread, const void *address, struct mt_blo
     }
     if (mt_unlikely(stale.cell >= mt_first_cell)) {
         mt_gap(MT_GAP_MISSED_FREE);
-        count_any_free(thread, stale, 1);
+        mt_remote_free(thread, stale, 1);
     }
     return true;
 }
@@ -146,7 +92,7 @@ MT_INLINE void count_alloc(struct mt_thread *thread, struct mt_target target, co
     mt_update_cell(target, MT_SIDE_MADE, weight, false);
     mt_update_alloc(thread, target.cell, size, weight);
     if (mt_unlikely(!filed))
-        count_any_free(thread, block, 1);
+        mt_remote_free(thread, block, 1);
     if (mt_unlikely(ns))
         count_time(thread, target.id, MT_KIND_HEAP, size, ns);
 }
@@ -225,7 +171,7 @@ void mt_record_resize_undo(const struct mt_resize *resize)
     if (!thread)
         return;
     if (file(thread, resize->block, resize->old))
-        count_any_free(thread, resize->old, -1);
+        mt_remote_free(thread, resize->old, -1);
     mt_leave(thread);
 }
 
@@ -291,12 +237,6 @@ void mt_record_failure(const struct mt_caller *caller, enum mt_failure cause)
     count_plain_call(caller, mt_context(MT_KIND_FAILURE, cause), 0);
 }
 
-static void count_pool_free(struct mt_block block)
-{
-    if (block.cell >= mt_first_cell)
-        count_remote_free(NULL, block.cell, (struct mt_weight){ 1, block.size });
-}
-
 void mt_record_pool_alloc(const struct mt_caller *caller, const void *address, uint64_t size)
 {
     const struct mt_block block = { size,
@@ -306,12 +246,12 @@ void mt_record_pool_alloc(const struct mt_caller *caller, const void *address, u
     if (!block.cell)
         return;
     /* An address that is handed out again ends its old block, in whichever tier that is. */
-    count_pool_free(mt_blocks_take(&pool_blocks, (uintptr_t)address));
+    mt_remote_pool_free(mt_blocks_take(&pool_blocks, (uintptr_t)address));
     if (!mt_blocks_put(&pool_blocks, (uintptr_t)address, block, &stale)) {
         mt_gap(MT_GAP_UNTRACKED_BLOCK);
         stale = block;
     }
-    count_pool_free(stale);
+    mt_remote_pool_free(stale);
 }
 
 void mt_record_pool_free(const void *address)
@@ -320,5 +260,5 @@ void mt_record_pool_free(const void *address)
 
     if (!block.cell)
         mt_gap(MT_GAP_UNKNOWN_FREE);
-    count_pool_free(block);
+    mt_remote_pool_free(block);
 }

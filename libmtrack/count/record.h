@@ -38,15 +38,20 @@ MT_INLINE bool mt_record_draw(uint64_t size)
 }
 
 /* Each returns true if the call is left out, and there is nothing more to do for it. */
-MT_INLINE bool mt_record_passes_copy(uint64_t size)
+MT_INLINE bool mt_record_skips(uint64_t size)
 {
-    return mt_settings.passes && (!mt_settings.copies || mt_sample_passes(size));
+    return size < mt_settings.skips_below && mt_sample_skips();
 }
 
-MT_INLINE bool mt_record_passes_alloc(const void *block, uint64_t size)
+MT_INLINE bool mt_record_skips_copy(uint64_t size)
 {
-    mt_self.last_block = block;
-    return mt_settings.passes && mt_sample_passes(size);
+    return size < mt_settings.skips_copy_below && mt_sample_skips();
+}
+
+MT_INLINE bool mt_record_skips_alloc(uint64_t size)
+{
+    mt_self.last_block = NULL;
+    return mt_record_skips(size);
 }
 
 MT_INLINE void mt_record_alloc(const struct mt_caller *caller, const void *block, uint64_t size,

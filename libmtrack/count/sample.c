@@ -1,6 +1,6 @@
 #include "libmtrack/count/sample.h"
 
-uint8_t mt_sample_filter[1 << MT_FILTER_BITS];
+uint8_t mt_sample_filter[1 << MT_FILTER_BITS] MT_SPARSE;
 
 static uint64_t stream;
 
@@ -15,11 +15,38 @@ void mt_sample_seed(uint64_t seed)
 {
     MT_STORE(stream, scramble(seed));
     mt_self.random = 0;
+    mt_self.skips = mt_self.skips_after = 0;
 }
 
-uint64_t mt_sample_seed_thread(void)
+static uint64_t random_below(uint64_t limit)
 {
-    return scramble(MT_ADD_SHARED(stream, 1));
+    mt_self.random = mt_self.random * 0xd1342543de82ef95U + 1;
+    return (uint64_t)((unsigned __int128)mt_self.random * limit >> 64);
+}
+
+static void plan_next_group(void)
+{
+    const int64_t place = (int64_t)random_below(MT_SAMPLE_GROUP);
+
+    mt_self.skips = mt_self.skips_after + place;
+    mt_self.skips_after = MT_SAMPLE_GROUP - 1 - place;
+}
+
+bool mt_sample_draw_by_chance(uint64_t size)
+{
+    uint64_t odds = size + !size;
+
+    if (mt_unlikely(!mt_self.random)) {
+        mt_self.random = scramble(MT_ADD_SHARED(stream, 1));
+        plan_next_group();
+    }
+    if (size < mt_settings.sample_below / MT_SAMPLE_GROUP) {
+        if (mt_sample_skips())
+            return false;
+        plan_next_group();
+        odds *= MT_SAMPLE_GROUP;
+    }
+    return random_below(mt_settings.sample_below) < odds;
 }
 
 void mt_sample_note_block(const void *block, int32_t change)

@@ -1,7 +1,10 @@
 /*
- * Sampling. A call of s bytes is kept with probability min(1, s / N), by a draw of its own, and
- * then stands for 1 / probability calls. That is unbiased whatever the sizes and their order.
- * Exact mode is the case in which no call is small enough to need a draw.
+ * Sampling. A call of s bytes is kept with probability min(1, s / N), and then stands for 1 /
+ * probability calls. That is unbiased whatever the sizes and their order. Exact mode is the case in
+ * which no call is small enough to need a draw.
+ *
+ * Most calls are far smaller than N, and only count down. One of each MT_SAMPLE_GROUP of them, at a
+ * random place in the group, gets a draw whose odds are that many times better.
  */
 #ifndef MT_COUNT_SAMPLE_H
 #define MT_COUNT_SAMPLE_H
@@ -11,6 +14,7 @@
 
 enum {
     MT_FILTER_BITS = 15,
+    MT_SAMPLE_GROUP = 256,
 };
 
 struct mt_weight {
@@ -23,42 +27,21 @@ extern uint8_t mt_sample_filter[1 << MT_FILTER_BITS] MT_HIDDEN;
 
 /* A new stream of random numbers for the process; threads branch off it. */
 void mt_sample_seed(uint64_t seed);
-MT_SLOW uint64_t mt_sample_seed_thread(void);
 
 /* `change` is 1 or -1. A place that fills up stays full. */
 void mt_sample_note_block(const void *block, int32_t change);
 
-/* The thread's next draw is settled in advance. An unseeded thread's is always in favour. */
-MT_INLINE bool mt_sample_would_draw(uint64_t size)
+/* For a small call. Once false, it stays so until mt_sample_draw has drawn for one. */
+MT_INLINE bool mt_sample_skips(void)
 {
-    return (uint64_t)(((unsigned __int128)mt_self.random * mt_settings.sample_below) >> 64) <
-           size + !size;
+    return --mt_self.skips >= 0;
 }
 
-MT_INLINE void mt_sample_advance(void)
-{
-    mt_self.random = mt_self.random * 0xd1342543de82ef95U + 1;
-}
+bool mt_sample_draw_by_chance(uint64_t size);
 
 MT_INLINE bool mt_sample_draw(uint64_t size)
 {
-    if (mt_likely(size >= mt_settings.sample_below))
-        return true;
-    if (mt_unlikely(!mt_self.random))
-        mt_self.random = mt_sample_seed_thread();
-
-    const bool drawn = mt_sample_would_draw(size);
-    mt_sample_advance();
-    return drawn;
-}
-
-/* Makes the draw only if it goes against the call, and returns whether it did. */
-MT_INLINE bool mt_sample_passes(uint64_t size)
-{
-    if (mt_sample_would_draw(size))
-        return false;
-    mt_sample_advance();
-    return true;
+    return mt_likely(size >= mt_settings.sample_below) || mt_sample_draw_by_chance(size);
 }
 
 MT_INLINE struct mt_weight mt_sample_weigh(uint64_t size)
@@ -80,7 +63,9 @@ MT_INLINE uint64_t mt_sample_calls(uint64_t count)
 
 MT_INLINE uint8_t *mt_sample_place(const void *block)
 {
-    return &mt_sample_filter[mt_hash((uintptr_t)block) >> (64 - MT_FILTER_BITS)];
+    const uintptr_t granule = (uintptr_t)block / 16; /* neighbours share a line of the filter */
+
+    return &mt_sample_filter[(granule ^ granule >> MT_FILTER_BITS) % MT_LENGTH(mt_sample_filter)];
 }
 
 MT_INLINE bool mt_sample_may_hold(const void *block)

@@ -17,8 +17,7 @@ enum {
     SIGNAL_STACK_BYTES = 128 * 1024,
     MAIN_SIGNAL_STACK_BYTES = 2 << 20,
     FIRST_SHARES_BYTES = 36 * 1024,
-    FIRST_NODES_BYTES = 2048,
-    FIRST_INDEX_BYTES = 1024,
+    FIRST_NODES_BYTES = 4096,
     USUALLY_TOUCHED_BYTES = 40 * 1024, /* of a state's mapping */
     /* Ended threads keep their states, and with them their own figures, up to a point. */
     KEPT_ENDED = 32,
@@ -30,7 +29,6 @@ struct storage {
     char signal_stack[SIGNAL_STACK_BYTES];
     struct mt_thread thread;
     _Alignas(MT_CACHE_LINE) char nodes[FIRST_NODES_BYTES];
-    char indexes[2][FIRST_INDEX_BYTES];
     char memo[MT_MEMO_FIRST_BYTES];
     char shares[FIRST_SHARES_BYTES];
 };
@@ -68,14 +66,14 @@ static struct mt_thread *make_thread(void)
     struct mt_thread *thread = &storage->thread;
     thread->shares = (struct mt_vector){ storage->shares, sizeof storage->shares, false };
     thread->tree = (struct mt_tree){ .nodes = { storage->nodes, sizeof storage->nodes, false },
-                                     .index.slots = { storage->indexes[0], FIRST_INDEX_BYTES },
+
                                      .count = MT_ROOT(MT_CUTS) };
-    thread->cells.slots = (struct mt_vector){ storage->indexes[1], FIRST_INDEX_BYTES, false };
+
     mt_memo_start(&thread->memo, storage->memo);
     mt_trail_start(&thread->trail, storage + 1);
     thread->signal_stack = storage->signal_stack;
     thread->outermost = thread;
-    thread->walked_cell = thread->spare_cells = cells;
+    thread->likely_cell = thread->spare_cells = cells;
     thread->next_cell = cells + 2 * MT_KINDS;
     for (uint32_t i = 0; i < 2 * MT_KINDS; i++)
         mt_cell_start(cells + i,

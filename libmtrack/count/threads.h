@@ -68,10 +68,10 @@ struct mt_thread {
 
     struct mt_trail trail;
     struct mt_tree tree;
-    struct mt_index cells; /* by key */
-    uint32_t next_cell;    /* a multiple of MT_CHUNK_CELLS when the chunk is used up */
+
+    uint32_t next_cell; /* a multiple of MT_CHUNK_CELLS when the chunk is used up */
     uint32_t spare_cells;
-    uint32_t walked_cell; /* the last that a walk found */
+    uint32_t likely_cell; /* for the next walk to find */
     uint64_t clock_ms;
     uint64_t traffic; /* of the last few milliseconds */
     int64_t granted;  /* the budget when it was set */

@@ -8,7 +8,7 @@ enum {
     TALLY_WORDS = sizeof(struct mt_tally) / sizeof(uint64_t),
 };
 
-struct mt_past_thread mt_past_threads[PAST_LIMIT];
+struct mt_past_thread mt_past_threads[PAST_LIMIT] MT_SPARSE;
 uint32_t mt_past_thread_count;
 
 static struct mt_tally tally_at_reset;

@@ -17,7 +17,7 @@ enum {
     SEARCH_LIMIT = 100, /* with more dumps than this, lower numbers are not tried again */
 };
 
-static char path[MT_PATH_BYTES];
+static char path[MT_PATH_BYTES] MT_SPARSE;
 static uint64_t last_number;
 static int last_error;
 static struct {

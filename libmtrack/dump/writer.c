@@ -29,8 +29,9 @@ struct speller {
     } last[MT_PATH_FRAMES]; /* by place in a path */
 };
 
-static struct mt_encoder encoder;
-static uint64_t live_bytes[MT_GAUGE_LIMIT]; /* by gauge, from the rows; zero between dumps */
+static struct mt_encoder encoder MT_SPARSE;
+static uint64_t
+    live_bytes[MT_GAUGE_LIMIT] MT_SPARSE; /* by gauge, from the rows; zero between dumps */
 
 static void put(enum mt_table table, const void *row)
 {
@@ -53,7 +54,7 @@ static void put_code(void)
 static uint64_t put_path(struct speller *speller, const struct mt_thread *thread,
                          const struct mt_path *path)
 {
-    uint64_t node = thread->dump_nodes_before + mt_tree_node(&thread->tree, path->parent)->dump_row;
+    uint64_t node = thread->dump_nodes_before + mt_tree_path(&thread->tree, path->parent)->dump_row;
     uint32_t frames[MT_PATH_FRAMES];
     uint32_t count = 0;
 
@@ -75,11 +76,11 @@ static void put_trees(struct speller *speller)
         thread->dump_node_count = MT_ACQUIRE(thread->tree.count) - 1;
         for (uint32_t cut = 0; cut < MT_CUTS; cut++) {
             put(MT_TABLE_NODES, &(struct mt_dump_node){ .cut = cut });
-            mt_tree_node(&thread->tree, MT_ROOT(cut))->dump_row = cut + 1;
+            mt_tree_path(&thread->tree, MT_ROOT(cut))->dump_row = cut + 1;
             speller->nodes++;
         }
         for (uint32_t id = MT_ROOT(MT_CUTS); id <= thread->dump_node_count; id++) {
-            struct mt_path *node = mt_tree_node(&thread->tree, id);
+            struct mt_path *node = mt_tree_path(&thread->tree, id);
 
             node->dump_row =
                 (uint32_t)(put_path(speller, thread, node) - thread->dump_nodes_before);

@@ -9,7 +9,7 @@ enum {
     ENTRY_CODE_BYTES = 96, /* the loader's has no unwind information, and no caller either */
 };
 
-struct mt_frame *mt_frame_chunks[(1 << MT_RULE_FRAME_BITS) / MT_FRAME_CHUNK];
+struct mt_frame *mt_frame_chunks[(1 << MT_RULE_FRAME_BITS) / MT_FRAME_CHUNK] MT_SPARSE;
 uint32_t mt_frame_count;
 uint64_t mt_frames_generation;
 
@@ -110,11 +110,12 @@ static void grow_cache(void)
 {
     const struct mt_rule_cache *old = mt_rule_cache;
     const uint64_t bits = MT_MAX(64 - old->shift + 1, FIRST_CACHE_BITS);
-    struct mt_rule_cache *cache =
-        mt_memory_take_locked(MT_PART_UNWIND, sizeof *cache + (sizeof *cache->entries << bits));
+    const size_t bytes = sizeof *old + (sizeof *old->entries << bits);
+    struct mt_rule_cache *cache = mt_memory_take_locked(MT_PART_UNWIND, bytes);
 
     if (!cache)
         return;
+    mt_memory_populate(cache, bytes);
     cache->shift = 64 - bits;
     cache->mask = ((uint64_t)1 << bits) - 1;
     for (uint64_t at = 0; at <= old->mask; at++)
@@ -133,7 +134,7 @@ static void learn_locked(void *argument)
         return;
     }
     lesson->rule = frame->rule;
-    if (cached >= mt_rule_cache->mask / 3)
+    if (cached >= mt_rule_cache->mask / 8 * 5)
         grow_cache();
     if (cached < mt_rule_cache->mask / 4 * 3)
         cached += put(mt_rule_cache, lesson->pc, frame->rule.word);

@@ -122,7 +122,7 @@ static int get_dyn_info_list_addr(unw_addr_space_t space, unw_word_t *address, v
  */
 static unw_addr_space_t address_space(void)
 {
-    static _Alignas(MT_CACHE_LINE) char storage[ADDRESS_SPACE_BYTES];
+    static _Alignas(MT_CACHE_LINE) char storage[ADDRESS_SPACE_BYTES] MT_SPARSE;
     unw_addr_space_t space = (unw_addr_space_t)(void *)storage;
     unw_accessors_t *accessors = unw_get_accessors(space);
 

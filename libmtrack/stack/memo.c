@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    LARGEST_BYTES = 1 << 20,
+    LARGEST_BYTES = 512 * 1024,
     BYTES_PER_BUCKET = 64,
     CHAIN_COST = 48, /* 1 for an entry, and 3 for each check that it shares with the newest */
     /*
@@ -44,7 +44,7 @@ MT_SLOW static void start_afresh(struct mt_memo *memo)
     const uint64_t signals = mt_sys_block_signals();
 
     if (memo->storage.bytes < LARGEST_BYTES)
-        mt_vector_grow(&memo->storage, MT_PART_MEMO, memo->storage.bytes * 4);
+        mt_vector_grow(&memo->storage, MT_PART_MEMO, MT_MIN(memo->storage.bytes * 4, LARGEST_BYTES));
     else if (memo->merit < 0)
         memo->resting = RESTING_WALKS;
     memo->merit = 0;

@@ -1,40 +1,38 @@
 #include "libmtrack/stack/tree.h"
 
-MT_INLINE bool is_path(const void *tree, uint32_t id, const void *key)
+MT_INLINE struct mt_branch *branch_of(const void *tree, uint32_t id)
 {
-    const struct mt_path *node = mt_tree_node(tree, id);
-    const struct mt_path *path = key;
-
-    return node->frames == path->frames && node->parent == path->parent;
+    return &mt_tree_node(tree, id)->branch;
 }
 
-static uint64_t hash_of(const void *tree, uint32_t id)
+MT_INLINE uint32_t *find(const struct mt_tree *tree, uint64_t frames, uint32_t parent)
 {
-    const struct mt_path *node = mt_tree_node(tree, id);
-
-    return mt_path_hash((struct mt_path){ .frames = node->frames, .parent = node->parent });
+    return mt_trie_find(&mt_tree_node(tree, parent)->nodes, frames, NULL, branch_of, tree);
 }
 
-MT_APART static uint32_t add_node(struct mt_tree *tree, struct mt_path path)
+/* Searches again, as making room may move the nodes. */
+MT_APART static uint32_t add_node(struct mt_tree *tree, uint64_t frames, uint32_t parent)
 {
     const uint32_t id = tree->count;
 
-    if (id > MT_INDEX_ID_MASK || !mt_index_make_room(&tree->index, hash_of, tree) ||
-        !mt_vector_fit(&tree->nodes, MT_PART_STACKS, (id + 1UL) * sizeof path))
+    if (id == UINT32_MAX ||
+        !mt_vector_fit(&tree->nodes, MT_PART_STACKS, (id + 1UL) * sizeof(struct mt_node)))
         return 0;
-    *mt_tree_node(tree, id) = path;
+    *mt_tree_path(tree, id) = (struct mt_path){ .frames = frames, .parent = parent };
     MT_PUBLISH(tree->count, id + 1);
-    mt_index_add(&tree->index, mt_path_hash(path), id);
+    mt_signal_fence();
+    *find(tree, frames, parent) = id;
     return id;
 }
 
 uint32_t mt_tree_node_for(struct mt_tree *tree, uint64_t frames, uint32_t parent)
 {
-    const struct mt_path path = { .frames = frames, .parent = parent };
-    uint32_t id = tree->last + 1;
+    uint32_t id = tree->likely;
 
-    if (id >= tree->count || !is_path(tree, id, &path))
-        id = mt_index_find(&tree->index, mt_path_hash(path), is_path, tree, &path);
-    tree->last = mt_likely(id) ? id : add_node(tree, path);
-    return tree->last;
+    while (mt_tree_path(tree, id)->parent > parent)
+        id = mt_tree_path(tree, id)->parent;
+    if (mt_tree_path(tree, id)->frames == frames && mt_tree_path(tree, id)->parent == parent)
+        return id;
+    id = *find(tree, frames, parent);
+    return mt_likely(id) ? id : add_node(tree, frames, parent);
 }

@@ -2,13 +2,16 @@
  * One thread's stacks, as a tree of callers whose every edge is a path: as many frames as fit in a
  * word. Paths are filled from the outermost frame, so a stack has one spelling: its last path.
  *
- * Only the owner adds to the tree. A dump reads the nodes below `count`, which never change.
+ * The paths under a node form a binary trie by their hash. Unlike one large hash table, that keeps
+ * what is used together in the same cache lines, and it never has to be rebuilt.
+ *
+ * Only the owner adds to the tree. A dump reads the paths of the nodes below `count`.
  */
 #ifndef MT_STACK_TREE_H
 #define MT_STACK_TREE_H
 
+#include "libmtrack/base/memory.h"
 #include "libmtrack/dump/format.h"
-#include "libmtrack/stack/index.h"
 
 /* Node 0 is none. The roots follow, one for each enum mt_cut. */
 #define MT_ROOT(cut) (1U + (uint32_t)(cut))
@@ -26,11 +29,21 @@ struct mt_path {
     };
 };
 
+struct mt_branch {
+    struct mt_path path;
+    uint32_t next[2]; /* in its trie */
+};
+
+struct mt_node {
+    struct mt_branch branch;
+    uint32_t nodes; /* the first of each trie */
+    uint32_t cells;
+};
+
 struct mt_tree {
-    struct mt_vector nodes; /* struct mt_path */
-    struct mt_index index;
+    struct mt_vector nodes;
     uint32_t count;
-    uint32_t last; /* the node that was last asked for */
+    uint32_t likely; /* a node that the next walk may well pass; the owner may set it */
 };
 
 /* A frame's code is its id above two bits that tell the code's width. Early frames get short ones.
@@ -55,23 +68,38 @@ MT_INLINE uint32_t mt_codes_pop(uint64_t *frames)
     return code >> 2;
 }
 
-MT_INLINE uint64_t mt_path_hash(struct mt_path path)
+MT_INLINE struct mt_node *mt_tree_node(const struct mt_tree *tree, uint32_t id)
 {
-    const unsigned __int128 product = (unsigned __int128)(path.frames ^ 0xa0761d6478bd642fU) *
-                                      mt_hash((uint64_t)path.context << 32 | path.parent);
-
-    return (uint64_t)(product >> 64) ^ (uint64_t)product;
+    return (struct mt_node *)tree->nodes.items + id;
 }
 
-MT_INLINE struct mt_path *mt_tree_node(const struct mt_tree *tree, uint32_t id)
+MT_INLINE struct mt_path *mt_tree_path(const struct mt_tree *tree, uint32_t id)
 {
-    return (struct mt_path *)tree->nodes.items + id;
+    return &mt_tree_node(tree, id)->branch.path;
+}
+
+/*
+ * Searches the trie that starts at `link`. Returns the link that leads to the path, or the empty
+ * one where it belongs. `context` is NULL for nodes, which have none.
+ */
+MT_INLINE uint32_t *mt_trie_find(uint32_t *link, uint64_t frames, const uint32_t *context,
+                                 struct mt_branch *(*branch_of)(const void *owner, uint32_t id),
+                                 const void *owner)
+{
+    for (uint64_t turns = mt_hash(frames + (context ? *context : 0)); *link; turns <<= 1) {
+        struct mt_branch *branch = branch_of(owner, *link);
+
+        if (branch->path.frames == frames && (!context || branch->path.context == *context))
+            break;
+        link = &branch->next[turns >> 63];
+    }
+    return link;
 }
 
 /* Takes the innermost frame off a stack. At the end it returns 0, and `parent` is the root. */
 MT_INLINE uint32_t mt_tree_pop(const struct mt_tree *tree, struct mt_path *stack)
 {
-    const struct mt_path *parent = mt_tree_node(tree, stack->parent);
+    const struct mt_path *parent = mt_tree_path(tree, stack->parent);
 
     if (!stack->frames && parent->frames) {
         stack->frames = parent->frames;
