@@ -10,6 +10,7 @@ struct mt_settings {
     uint64_t quick_below;  /* sizes for the quick path; 0 when it is not to be taken */
     uint64_t quick_copy_below;
     uint64_t skips_below; /* sizes that need no further look if sampling skips them */
+
     uint64_t skips_copy_below;
     bool skips_copies; /* none needs a look */
     uint64_t timing;

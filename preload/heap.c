@@ -14,14 +14,13 @@ void *mt_heap_allocated(const struct mt_caller *caller, void *block, uint64_t si
 void mt_heap_release(void *block, uintptr_t second, uintptr_t third, void *real, uintptr_t pc,
                      enum mt_quick quick)
 {
-    const struct mt_caller caller = { .pc = pc };
     struct mt_block freed = { 0 };
 
     if (!mt_quick_took(quick) && block) {
         if (mt_unlikely(mt_code_holds(mt_host.loader, pc)))
             mt_loader_freed(block);
-        if (!mt_quick_free_elsewhere(&caller, block, NULL))
-            freed = mt_record_free(&caller, block);
+        if (!mt_quick_free_elsewhere(block, NULL))
+            freed = mt_record_free(&(struct mt_caller){ .pc = pc }, block);
     }
 
     const uint64_t began = mt_timer_start();

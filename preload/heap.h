@@ -44,11 +44,10 @@ MT_INLINE bool mt_heap_is_unsampled(const void *block, uintptr_t pc)
     return !mt_sample_may_hold(block) && !mt_code_holds(mt_host.loader, pc);
 }
 
-MT_INLINE enum mt_quick mt_heap_release_quickly(const struct mt_caller *caller, const void *block)
+MT_INLINE enum mt_quick mt_heap_release_quickly(const void *block)
 {
-    return mt_likely(mt_settings.quick_below)
-               ? mt_quick_free_in(MT_TIER_32, false, caller, block, NULL)
-               : MT_QUICK_DECLINED;
+    return mt_likely(mt_settings.quick_below) ? mt_quick_free_in(MT_TIER_32, false, block, NULL)
+                                              : MT_QUICK_DECLINED;
 }
 
 /* For a function that may end in free: our frame then shows that the block is counted. */
@@ -57,7 +56,7 @@ MT_INLINE void mt_heap_release_by(const struct mt_caller *caller, void *real, vo
 {
     const enum mt_quick quick = mt_unlikely(mt_heap_is_unsampled(block, caller->pc))
                                     ? MT_QUICK_DONE
-                                    : mt_heap_release_quickly(caller, block);
+                                    : mt_heap_release_quickly(block);
 
     if (mt_likely(quick == MT_QUICK_DONE))
         ((mt_release *)real)(block, second, third);

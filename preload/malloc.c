@@ -14,37 +14,15 @@ static uint64_t product(size_t count, size_t size)
     return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
 }
 
-/* For a small call that sampling leaves out, so that its wrapper need save no register. */
-MT_APART static void *pass(uintptr_t first, uintptr_t second, void *real, const void *returns_to)
-{
-    void *block = ((void *(*)(uintptr_t, uintptr_t))real)(first, second);
-    const struct mt_caller *caller = MT_CALLER;
-
-    mt_self.last_block = NULL;
-    if (mt_likely(block))
-        return block;
-    /* Unoptimised, the wrapper calls us rather than jumps, and its frame is the next. */
-    if (caller->pc != (uintptr_t)returns_to)
-        caller = (const struct mt_caller *)caller->fp;
-    mt_record_failure(caller, MT_FAILURE_NO_MEMORY);
-    mt_keep_frame();
-    return NULL;
-}
-
-#define PASS(name, first, second)                                                                  \
-    pass((uintptr_t)(first), second, (void *)MT_STARTED_REAL(name), __builtin_return_address(0))
-
 MT_EXPORT void *malloc(size_t size)
 {
-    if (mt_unlikely(mt_record_skips(size)))
-        return PASS(malloc, size, 0);
+
     MT_HEAP_ALLOCATE(size, MT_REAL(malloc)(size));
 }
 
 MT_EXPORT void *calloc(size_t count, size_t size)
 {
-    if (mt_unlikely(mt_record_skips(product(count, size))))
-        return PASS(calloc, count, size);
+
     MT_HEAP_ALLOCATE(product(count, size), MT_REAL(calloc)(count, size));
 }
 
@@ -98,30 +76,24 @@ MT_EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
     return error;
 }
 
-MT_SLOW static void free_first(void *block, uintptr_t pc)
+MT_APART static void free_slowly(void *block, uintptr_t pc, enum mt_quick quick)
 {
-    mt_heap_release(block, 0, 0, mt_real(MT_REAL_free), pc, MT_QUICK_DECLINED);
+    mt_heap_release(block, 0, 0, (void *)MT_REAL(free), pc, quick);
 }
 
-/* Every way out is a jump, so that it saves no registers. */
+/* Every way out is a jump, so that it saves few registers. */
 MT_EXPORT void free(void *block)
 {
-    if (!block)
-        return;
-    if (mt_unlikely(mt_heap_is_unsampled(block, (uintptr_t)__builtin_return_address(0)))) {
-        MT_STARTED_REAL(free)(block);
-        return;
-    }
+    enum mt_quick quick = MT_QUICK_DECLINED;
 
-    void *real = MT_ACQUIRE(mt_reals[MT_REAL_free]);
-    const enum mt_quick quick =
-        mt_likely(real) ? mt_heap_release_quickly(MT_CALLER, block) : MT_QUICK_DECLINED;
+    if (mt_likely(mt_settings.quick_below))
+        quick = mt_quick_free_in(MT_TIER_32, false, block, NULL);
+    else if (mt_heap_is_unsampled(block, (uintptr_t)__builtin_return_address(0)))
+        quick = MT_QUICK_DONE;
     if (mt_likely(quick == MT_QUICK_DONE))
-        ((__typeof__(&free))real)(block);
-    else if (mt_likely(real))
-        mt_heap_release(block, 0, 0, real, MT_CALLER->pc, quick);
-    else
-        free_first(block, MT_CALLER->pc);
+        MT_STARTED_REAL(free)(block);
+    else if (block)
+        free_slowly(block, (uintptr_t)__builtin_return_address(0), quick);
 }
 
 /* C23 allows these to be free itself, which may be the program's own. */
@@ -147,9 +119,15 @@ MT_APART static void *reallocate(const struct mt_caller *caller, void *old, size
         return mt_heap_allocated(caller, real(NULL, size), size, began);
     }
 
+    if (!mt_sample_may_hold(old) && size && mt_record_skips_alloc(size)) {
+        void *block = real(old, size);
+
+        return block ? block : mt_heap_allocated(caller, NULL, size, 0);
+    }
+
     struct mt_resize resize = { .block = old };
     if (!mt_settings.quick_below ||
-        !mt_quick_took(mt_quick_free_in(MT_TIER_32, false, caller, old, &resize.old)))
+        !mt_quick_took(mt_quick_free_in(MT_TIER_32, false, old, &resize.old)))
         resize = mt_record_resize_begin(caller, old);
 
     void *block = real(old, size);
@@ -160,9 +138,7 @@ MT_APART static void *reallocate(const struct mt_caller *caller, void *old, size
 
 MT_EXPORT void *realloc(void *block, size_t size)
 {
-    if (mt_unlikely(size < mt_settings.skips_below && size &&
-                    !(block && mt_sample_may_hold(block)) && mt_record_skips(size)))
-        return PASS(realloc, block, size);
+
     if (!block && mt_likely(!mt_settings.timing))
         return mt_heap_allocated_quickly(MT_CALLER, MT_REAL(realloc)(NULL, size), size);
     block = reallocate(MT_CALLER, block, size);

@@ -36,6 +36,15 @@ MT_INLINE uintptr_t mt_caller_sp(const struct mt_caller *caller)
     return (uintptr_t)(caller + 1);
 }
 
+/* Unlike MT_CALLER, it makes the function keep no frame. */
+MT_INLINE const void *mt_stack_pointer(void)
+{
+    const void *sp;
+
+    __asm__("mov %%rsp, %0" : "=r"(sp));
+    return sp;
+}
+
 /* Where a call leaves its return address. */
 MT_INLINE const uintptr_t *mt_return_slot(uintptr_t cfa)
 {

@@ -26,8 +26,9 @@ MT_APART static uint32_t add_cell(struct mt_thread *thread, struct mt_path key, 
     const uint32_t id = thread->next_cell++;
 
     mt_cell_start(id, key,
-                  mt_gauge_fit(&thread->shares, site.gauge) ? site.gauge : MT_GAUGE_NO_SITE,
-                  key.context & MT_CONTEXT_SCOPED ? (uint16_t)key.context : site.category);
+                  (struct mt_gauges){
+                      mt_gauge_fit(&thread->shares, site.gauge) ? site.gauge : MT_GAUGE_NO_SITE,
+                      key.context & MT_CONTEXT_SCOPED ? (uint16_t)key.context : site.category });
     mt_signal_fence();
     *link = id;
     return id;

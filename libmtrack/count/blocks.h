@@ -113,8 +113,11 @@ MT_INLINE void *mt_blocks_entry(const struct mt_blocks *blocks, enum mt_tier tie
         return NULL;
 
     char *leaf = MT_ACQUIRE(span->leaves[tier][(address >> MT_REGION_SHIFT) % MT_REGIONS]);
-    const size_t at = (uint16_t)address >> mt_tier_granule_shift(tier);
-    return mt_likely(leaf) ? leaf + at * mt_tier_entry_bytes(tier) : NULL;
+    if (mt_unlikely(!leaf))
+        return NULL;
+
+    const uint32_t at = (uint32_t)address % (1U << MT_REGION_SHIFT) >> mt_tier_granule_shift(tier);
+    return leaf + at * mt_tier_entry_bytes(tier);
 }
 
 /* An entry in one word, which is 0 if it is empty. It is read once, as a neighbour may share it. */

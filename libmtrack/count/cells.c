@@ -60,10 +60,9 @@ struct mt_remote *mt_cell_remote(uint32_t id)
     return beside(&chunk_of(id)->remotes, id, sizeof(struct mt_remote));
 }
 
-void mt_cell_start(uint32_t id, struct mt_path key, uint32_t site, uint16_t category)
+void mt_cell_start(uint32_t id, struct mt_path key, struct mt_gauges gauges)
 {
-    mt_cell(id)->site = site;
-    mt_cell(id)->category = category;
+    mt_cell(id)->gauges = gauges;
     mt_cell_key(id)->frames = key.frames;
     mt_cell_key(id)->context = key.context;
     MT_PUBLISH(mt_cell_key(id)->parent, key.parent);
@@ -167,8 +166,8 @@ bool mt_cell_read_locked(uint32_t id, struct mt_dump_row *row)
 
         .calls = calls - base->calls,
         .bytes = own.bytes[MT_SIDE_MADE] - base->bytes,
-        .category = cell->category,
-        .site = cell->site,
+        .category = cell->gauges.category,
+        .site = cell->gauges.site,
         .kind = kind,
         .frees = less(frees, base->frees),
         .live_blocks = holds && kind != MT_KIND_MAPPING ? less(calls, frees) : 0,

@@ -13,6 +13,7 @@
 
 #include "libmtrack/count/blocks.h"
 #include "libmtrack/count/frees.h"
+#include "libmtrack/count/gauges.h"
 #include "libmtrack/stack/tree.h"
 
 struct mt_thread;
@@ -34,6 +35,7 @@ enum {
     MT_SUM_TEMPORARY_SHIFT = 28,
     MT_SUM_BYTES_MASK = (1 << MT_SUM_TEMPORARY_SHIFT) - 1,
     MT_SUM_LARGE_LIMIT = 1 << 26,
+    MT_SUM_SIZE_LIMIT = 1 << 20, /* larger calls would fill it too soon */
 };
 
 enum mt_side {
@@ -46,8 +48,7 @@ struct mt_cell {
     int64_t sums[MT_SIDES];
     uint32_t at_peak; /* the difference of the sums when peak number `peak` was reached */
     uint32_t peak;
-    uint32_t site; /* its gauge */
-    uint32_t category;
+    struct mt_gauges gauges;
 };
 
 /* Where a call is counted. */
@@ -154,8 +155,8 @@ MT_INLINE bool mt_cell_try(struct mt_cell *cell, enum mt_side side, uint64_t siz
                                    (uint64_t)temporary << MT_SUM_TEMPORARY_SHIFT | size);
 
     if (size >= MT_SMALL_BELOW &&
-        size >= MT_SUM_LARGE_LIMIT - MT_MIN((uint64_t)cell->sums[side] & MT_SUM_BYTES_MASK,
-                                            (uint64_t)MT_SUM_LARGE_LIMIT))
+        (size >= MT_SUM_SIZE_LIMIT ||
+         (cell->sums[side] & MT_SUM_BYTES_MASK) + (int64_t)size >= MT_SUM_LARGE_LIMIT))
         return false;
     if (mt_likely(!mt_add_to_below_zero(&cell->sums[side], call)))
         return true;
@@ -168,7 +169,7 @@ MT_APART void mt_cell_add_wide(uint32_t id, enum mt_side side, uint64_t count, u
                                bool temporary);
 
 /* Gives a new cell its key, and with that makes it visible. */
-void mt_cell_start(uint32_t id, struct mt_path key, uint32_t site, uint16_t category);
+void mt_cell_start(uint32_t id, struct mt_path key, struct mt_gauges gauges);
 
 /* The id of the first cell of a new chunk, or 0. A thread's first chunk is outside the cap. */
 uint32_t mt_cells_add_chunk_locked(struct mt_thread *owner, bool first);

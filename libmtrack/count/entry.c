@@ -99,8 +99,8 @@ void mt_publish(struct mt_thread *thread)
     struct mt_share *shares = thread->shares.items;
 
     thread->leaving &= ~(uint32_t)MT_LEAVE_PUBLISH;
-    mt_gauge_publish(shares, thread->due_site);
-    mt_gauge_publish(shares, thread->due_category);
+    mt_gauge_publish(shares, thread->due.site);
+    mt_gauge_publish(shares, thread->due.category);
     mt_gauge_publish(shares, MT_GAUGE_PROCESS);
     if (MT_LOAD(mt_published[MT_GAUGE_PROCESS]) >
         (int64_t)MT_LOAD(mt_checkpoint_above[MT_GROWTH_HEAP]))

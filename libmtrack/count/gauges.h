@@ -23,6 +23,12 @@ enum {
     MT_GAUGE_LIMIT = 1 << 17,
 };
 
+/* A block's, beside the process's. */
+struct mt_gauges {
+    uint32_t site;
+    uint32_t category;
+};
+
 /* Written by its thread, except that the lock's holder may zero the last two. */
 struct mt_share {
     int64_t pending;

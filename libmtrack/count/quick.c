@@ -18,11 +18,10 @@ bool mt_quick_alloc_elsewhere(const struct mt_caller *caller, const void *block,
            mt_quick_took(mt_quick_alloc_in(MT_TIER_16, caller, block, size, resize));
 }
 
-bool mt_quick_free_elsewhere(const struct mt_caller *caller, const void *block,
-                             struct mt_block *old)
+bool mt_quick_free_elsewhere(const void *block, struct mt_block *old)
 {
     return mt_settings.quick_below &&
-           (mt_quick_took(mt_quick_free_in(MT_TIER_32, true, caller, block, old)) ||
-            mt_quick_took(mt_quick_free_in(MT_TIER_16, true, caller, block, old)) ||
-            mt_quick_took(mt_quick_free_in(MT_TIER_512, true, caller, block, old)));
+           (mt_quick_took(mt_quick_free_in(MT_TIER_32, true, block, old)) ||
+            mt_quick_took(mt_quick_free_in(MT_TIER_16, true, block, old)) ||
+            mt_quick_took(mt_quick_free_in(MT_TIER_512, true, block, old)));
 }

@@ -27,14 +27,14 @@ MT_INLINE bool mt_quick_took(enum mt_quick quick)
     return mt_likely(quick != MT_QUICK_DECLINED);
 }
 
-MT_INLINE struct mt_thread *mt_quick_enter(const struct mt_caller *caller, uint64_t size)
+MT_INLINE struct mt_thread *mt_quick_enter(const void *stack_mark, uint64_t size)
 {
     struct mt_thread *thread = mt_self.ready;
     const uint64_t traffic = MT_CALL_TRAFFIC + (size < MT_SMALL_BELOW ? 0 : size);
 
     if (mt_unlikely(!thread || mt_subtract_below_zero(&thread->budget, (int64_t)traffic)))
         return NULL;
-    mt_occupy(thread, caller);
+    mt_occupy(thread, stack_mark);
     return thread;
 }
 
@@ -124,8 +124,7 @@ MT_INLINE enum mt_quick mt_quick_alloc(const struct mt_caller *caller, const voi
  * Only while mt_settings.quick_below is not 0. Other threads' blocks are declined unless
  * `anyones`. A resize passes `old`, to get the record.
  */
-MT_INLINE enum mt_quick mt_quick_free_in(enum mt_tier tier, bool anyones,
-                                         const struct mt_caller *caller, const void *block,
+MT_INLINE enum mt_quick mt_quick_free_in(enum mt_tier tier, bool anyones, const void *block,
                                          struct mt_block *old)
 {
     void *record = mt_blocks_entry(&mt_heap_blocks, tier, (uintptr_t)block);
@@ -140,7 +139,7 @@ MT_INLINE enum mt_quick mt_quick_free_in(enum mt_tier tier, bool anyones,
     const struct mt_block freed = mt_entry_block(tier, record, word);
     const bool own = mt_cell_owner(freed.cell) == mt_self.ready;
     struct mt_thread *thread =
-        mt_likely(own) || (anyones && word) ? mt_quick_enter(caller, freed.size) : NULL;
+        mt_likely(own) || (anyones && word) ? mt_quick_enter(mt_stack_pointer(), freed.size) : NULL;
     if (mt_unlikely(!thread))
         return MT_QUICK_DECLINED;
 
@@ -163,7 +162,6 @@ MT_INLINE enum mt_quick mt_quick_free_in(enum mt_tier tier, bool anyones,
 /* The same for the other usual cases, in any mode. Each returns whether it recorded the call. */
 bool mt_quick_alloc_elsewhere(const struct mt_caller *caller, const void *block, uint64_t size,
                               const struct mt_resize *resize);
-bool mt_quick_free_elsewhere(const struct mt_caller *caller, const void *block,
-                             struct mt_block *old);
+bool mt_quick_free_elsewhere(const void *block, struct mt_block *old);
 
 #endif

@@ -38,11 +38,6 @@ MT_INLINE bool mt_record_draw(uint64_t size)
 }
 
 /* Each returns true if the call is left out, and there is nothing more to do for it. */
-MT_INLINE bool mt_record_skips(uint64_t size)
-{
-    return size < mt_settings.skips_below && mt_sample_skips();
-}
-
 MT_INLINE bool mt_record_skips_copy(uint64_t size)
 {
     return size < mt_settings.skips_copy_below && mt_sample_skips();
@@ -51,7 +46,7 @@ MT_INLINE bool mt_record_skips_copy(uint64_t size)
 MT_INLINE bool mt_record_skips_alloc(uint64_t size)
 {
     mt_self.last_block = NULL;
-    return mt_record_skips(size);
+    return size < mt_settings.skips_below && mt_sample_skips();
 }
 
 MT_INLINE void mt_record_alloc(const struct mt_caller *caller, const void *block, uint64_t size,

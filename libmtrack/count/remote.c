@@ -21,7 +21,7 @@ MT_INLINE uint32_t count_remote_free(const struct mt_thread *thread, uint32_t id
     uint32_t gauges = remote ? MT_LOAD(remote->gauges) : 0;
 
     if (mt_unlikely(!gauges)) {
-        gauges = mt_cell(id)->site * MT_GAUGE_NO_SITE + mt_cell(id)->category;
+        gauges = mt_cell(id)->gauges.site * MT_GAUGE_NO_SITE + mt_cell(id)->gauges.category;
         if (!remote)
             return gauges;
         MT_STORE(remote->gauges, gauges);
@@ -45,15 +45,18 @@ void mt_remote_free(struct mt_thread *thread, struct mt_block block, int64_t sig
     const struct mt_weight change = { weight.count * (uint64_t)sign,
                                       weight.bytes * (uint64_t)sign };
     struct mt_thread *owner = mt_cell_owner(block.cell);
-    const uint32_t gauges = count_remote_free(thread, block.cell, change);
-    const uint32_t site = shared_site(thread, gauges / MT_GAUGE_NO_SITE, -(int64_t)change.bytes);
+    const uint32_t both = count_remote_free(thread, block.cell, change);
+    const struct mt_gauges gauges = {
+        shared_site(thread, both / MT_GAUGE_NO_SITE, -(int64_t)change.bytes),
+        both % MT_GAUGE_NO_SITE,
+    };
 
     mt_frees_add(&owner->remote_frees, thread, change.count, change.bytes);
     mt_publish_due(thread);
     if (sign > 0)
-        mt_update_lower(thread, site, gauges % MT_GAUGE_NO_SITE, (int64_t)weight.bytes);
+        mt_update_lower(thread, &gauges, (int64_t)weight.bytes);
     else
-        mt_update_raise(thread, site, gauges % MT_GAUGE_NO_SITE, (int64_t)weight.bytes);
+        mt_update_raise(thread, &gauges, (int64_t)weight.bytes);
     mt_publish_due(thread);
 }
 

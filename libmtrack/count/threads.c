@@ -79,7 +79,7 @@ static struct mt_thread *make_thread(void)
         mt_cell_start(cells + i,
                       (struct mt_path){ .parent = MT_ROOT(i % 2 ? MT_CUT_FORK : MT_CUT_NO_MEMORY),
                                         .context = mt_context(i / 2, 0) },
-                      MT_GAUGE_NO_SITE, MT_CATEGORY_UNKNOWN);
+                      (struct mt_gauges){ MT_GAUGE_NO_SITE, MT_CATEGORY_UNKNOWN });
     thread->next = mt_threads;
     mt_threads = thread;
     return thread;

@@ -58,9 +58,8 @@ struct mt_thread {
     uint32_t scope;         /* the open scope's part of a context */
     uint32_t leaving;
     struct mt_vector shares; /* struct mt_share, by gauge */
-    uint32_t due_site;       /* with MT_LEAVE_PUBLISH */
-    uint32_t due_category;
-    bool missed; /* the quick path has just looked in the memo */
+    struct mt_gauges due;    /* with MT_LEAVE_PUBLISH */
+    bool missed;             /* the quick path has just looked in the memo */
     bool
         stale; /* the parent's, in a child forked by a signal handler that may return into a call */
     struct mt_tally tally;

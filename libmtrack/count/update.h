@@ -28,38 +28,37 @@ MT_INLINE void mt_update_calls(struct mt_thread *thread, enum mt_kind kind, uint
     mt_add(&thread->tally.bytes[kind], weight.bytes);
 }
 
-/* Left for the end of the call, so that the quick path calls nothing. */
-MT_INLINE void mt_update_publish_later(struct mt_thread *thread, uint32_t site, uint32_t category)
+/* Left for the end of the call, so that the quick path need keep nothing across one. */
+MT_INLINE void mt_update_publish_later(struct mt_thread *thread, const struct mt_gauges *gauges)
 {
     thread->leaving |= MT_LEAVE_PUBLISH;
-    thread->due_site = site;
-    thread->due_category = category;
+    thread->due = *gauges;
 }
 
-MT_INLINE void mt_update_raise(struct mt_thread *thread, uint64_t site, uint64_t category,
+MT_INLINE void mt_update_raise(struct mt_thread *thread, const struct mt_gauges *gauges,
                                int64_t bytes)
 {
     struct mt_share *shares = thread->shares.items;
 
-    if (mt_gauge_raise(shares, site, bytes, false))
-        mt_update_publish_later(thread, (uint32_t)site, (uint32_t)category);
-    if (mt_gauge_raise(shares, category, bytes, false))
-        mt_update_publish_later(thread, (uint32_t)site, (uint32_t)category);
+    if (mt_gauge_raise(shares, gauges->site, bytes, false))
+        mt_update_publish_later(thread, gauges);
+    if (mt_gauge_raise(shares, gauges->category, bytes, false))
+        mt_update_publish_later(thread, gauges);
     if (mt_gauge_raise(shares, MT_GAUGE_PROCESS, bytes, true))
-        mt_update_publish_later(thread, (uint32_t)site, (uint32_t)category);
+        mt_update_publish_later(thread, gauges);
 }
 
-MT_INLINE void mt_update_lower(struct mt_thread *thread, uint64_t site, uint64_t category,
+MT_INLINE void mt_update_lower(struct mt_thread *thread, const struct mt_gauges *gauges,
                                int64_t bytes)
 {
     struct mt_share *shares = thread->shares.items;
 
-    if (mt_gauge_lower(shares, site, bytes))
-        mt_update_publish_later(thread, (uint32_t)site, (uint32_t)category);
-    if (mt_gauge_lower(shares, category, bytes))
-        mt_update_publish_later(thread, (uint32_t)site, (uint32_t)category);
+    if (mt_gauge_lower(shares, gauges->site, bytes))
+        mt_update_publish_later(thread, gauges);
+    if (mt_gauge_lower(shares, gauges->category, bytes))
+        mt_update_publish_later(thread, gauges);
     if (mt_gauge_lower(shares, MT_GAUGE_PROCESS, bytes))
-        mt_update_publish_later(thread, (uint32_t)site, (uint32_t)category);
+        mt_update_publish_later(thread, gauges);
 }
 
 /* The rest of an allocation, after its cell. */
@@ -67,7 +66,7 @@ MT_INLINE void mt_update_alloc(struct mt_thread *thread, const struct mt_cell *c
                                struct mt_weight weight)
 {
     mt_update_calls(thread, MT_KIND_HEAP, size, weight);
-    mt_update_raise(thread, cell->site, cell->category, (int64_t)weight.bytes);
+    mt_update_raise(thread, &cell->gauges, (int64_t)weight.bytes);
 }
 
 /* And of a free by the cell's owner. */
@@ -76,7 +75,7 @@ MT_INLINE void mt_update_free(struct mt_thread *thread, const struct mt_cell *ce
 {
     mt_add(&thread->tally.frees, weight.count);
     mt_add(&thread->tally.freed_bytes, weight.bytes);
-    mt_update_lower(thread, cell->site, cell->category, (int64_t)weight.bytes);
+    mt_update_lower(thread, &cell->gauges, (int64_t)weight.bytes);
 }
 
 /* What a resize adds to its free and its allocation. It stands for `count` of them. */
