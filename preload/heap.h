@@ -38,25 +38,27 @@ typedef void mt_release(void *block, uintptr_t second, uintptr_t third);
 void mt_heap_release(void *block, uintptr_t second, uintptr_t third, void *real, uintptr_t pc,
                      enum mt_quick quick);
 
-/* Sampling leaves most blocks without a record. The loader's frees may also be unloads. */
-MT_INLINE bool mt_heap_is_unsampled(const void *block, uintptr_t pc)
-{
-    return !mt_sample_may_hold(block) && !mt_code_holds(mt_host.loader, pc);
-}
+/* A wrapper's return address, for one that needs no MT_CALLER. */
+#define MT_RETURNS_TO ((uintptr_t)__builtin_return_address(0))
 
-MT_INLINE enum mt_quick mt_heap_release_quickly(const void *block)
+/*
+ * The allocator's miss on the block then overlaps ours on its record. The loader's frees may be
+ * unloads: a link map is too large for the common tier, and is never passed over as unsampled.
+ */
+MT_INLINE enum mt_quick mt_heap_release_quickly(const void *block, uintptr_t pc)
 {
-    return mt_likely(mt_settings.quick_below) ? mt_quick_free_in(MT_TIER_32, false, block, NULL)
-                                              : MT_QUICK_DECLINED;
+    if (mt_unlikely(!mt_settings.quick_below))
+        return mt_sample_may_hold(block) || mt_code_holds(mt_host.loader, pc) ? MT_QUICK_DECLINED
+                                                                              : MT_QUICK_DONE;
+    __builtin_prefetch((const void *)((uintptr_t)block - sizeof(size_t)), 1);
+    return mt_quick_free_in(MT_TIER_32, false, block, NULL);
 }
 
 /* For a function that may end in free: our frame then shows that the block is counted. */
 MT_INLINE void mt_heap_release_by(const struct mt_caller *caller, void *real, void *block,
                                   uintptr_t second, uintptr_t third)
 {
-    const enum mt_quick quick = mt_unlikely(mt_heap_is_unsampled(block, caller->pc))
-                                    ? MT_QUICK_DONE
-                                    : mt_heap_release_quickly(block);
+    const enum mt_quick quick = mt_heap_release_quickly(block, caller->pc);
 
     if (mt_likely(quick == MT_QUICK_DONE))
         ((mt_release *)real)(block, second, third);

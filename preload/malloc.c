@@ -84,16 +84,12 @@ MT_APART static void free_slowly(void *block, uintptr_t pc, enum mt_quick quick)
 /* Every way out is a jump, so that it saves few registers. */
 MT_EXPORT void free(void *block)
 {
-    enum mt_quick quick = MT_QUICK_DECLINED;
+    const enum mt_quick quick = mt_heap_release_quickly(block, MT_RETURNS_TO);
 
-    if (mt_likely(mt_settings.quick_below))
-        quick = mt_quick_free_in(MT_TIER_32, false, block, NULL);
-    else if (mt_heap_is_unsampled(block, (uintptr_t)__builtin_return_address(0)))
-        quick = MT_QUICK_DONE;
     if (mt_likely(quick == MT_QUICK_DONE))
         MT_STARTED_REAL(free)(block);
     else if (block)
-        free_slowly(block, (uintptr_t)__builtin_return_address(0), quick);
+        free_slowly(block, MT_RETURNS_TO, quick);
 }
 
 /* C23 allows these to be free itself, which may be the program's own. */

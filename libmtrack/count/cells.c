@@ -12,11 +12,6 @@ struct mt_chunk_entry mt_chunks[MT_CHUNK_LIMIT] MT_SPARSE;
 uint32_t mt_first_cell = MT_CHUNK_CELLS;
 uint32_t mt_cell_end = MT_CHUNK_CELLS;
 
-static struct mt_chunk *chunk_of(uint32_t id)
-{
-    return mt_chunks[id / MT_CHUNK_CELLS].chunk;
-}
-
 uint32_t mt_cells_add_chunk_locked(struct mt_thread *owner, bool first)
 {
     const uint32_t id = mt_cell_end;
@@ -33,31 +28,13 @@ uint32_t mt_cells_add_chunk_locked(struct mt_thread *owner, bool first)
     return id;
 }
 
-MT_INLINE void *beside(void *array_slot, uint32_t id, size_t item_bytes)
+void *mt_cells_make_beside(void *array_slot, size_t item_bytes)
 {
-    char *array = MT_ACQUIRE(*(void **)array_slot);
+    void *array = mt_memory_fill(array_slot, MT_PART_EXTRAS, MT_CHUNK_CELLS * item_bytes);
 
-    if (mt_unlikely(!array))
-        array = mt_memory_fill(array_slot, MT_PART_EXTRAS, MT_CHUNK_CELLS * item_bytes);
-    if (mt_likely(array))
-        return array + id % MT_CHUNK_CELLS * item_bytes;
-    mt_gap(MT_GAP_UNRECORDED_CALL);
-    return NULL;
-}
-
-struct mt_wide *mt_cell_wide(uint32_t id)
-{
-    return beside(&chunk_of(id)->wides, id, sizeof(struct mt_wide));
-}
-
-struct mt_extra *mt_cell_extra(uint32_t id)
-{
-    return beside(&chunk_of(id)->extras, id, sizeof(struct mt_extra));
-}
-
-struct mt_remote *mt_cell_remote(uint32_t id)
-{
-    return beside(&chunk_of(id)->remotes, id, sizeof(struct mt_remote));
+    if (!array)
+        mt_gap(MT_GAP_UNRECORDED_CALL);
+    return array;
 }
 
 void mt_cell_start(uint32_t id, struct mt_path key, struct mt_gauges gauges)
@@ -140,7 +117,7 @@ bool mt_cell_read_locked(uint32_t id, struct mt_dump_row *row)
     static const struct mt_extra NO_EXTRA;
     static const struct mt_remote NO_REMOTE;
     static const struct mt_baseline NO_BASELINE;
-    const struct mt_chunk *chunk = chunk_of(id);
+    const struct mt_chunk *chunk = mt_chunk_of(id);
     const uint32_t at = id % MT_CHUNK_CELLS;
     const struct mt_cell *cell = &chunk->cells[at];
     const struct mt_path *key = &chunk->keys[at].path;
@@ -186,7 +163,7 @@ bool mt_cell_read_locked(uint32_t id, struct mt_dump_row *row)
 void mt_cells_reset_locked(void)
 {
     for (uint32_t id = mt_first_cell; id < mt_cell_end; id++) {
-        struct mt_chunk *chunk = chunk_of(id);
+        struct mt_chunk *chunk = mt_chunk_of(id);
         struct mt_dump_row row;
 
         if (!mt_cell_read_locked(id, &row))

@@ -109,14 +109,19 @@ extern struct mt_chunk_entry mt_chunks[MT_CHUNK_LIMIT] MT_HIDDEN;
 extern uint32_t mt_first_cell MT_HIDDEN; /* lower ids are uncounted, or from before a fork */
 extern uint32_t mt_cell_end;             /* under the lock */
 
+MT_INLINE struct mt_chunk *mt_chunk_of(uint32_t id)
+{
+    return mt_chunks[id / MT_CHUNK_CELLS].chunk;
+}
+
 MT_INLINE struct mt_cell *mt_cell(uint32_t id)
 {
-    return &mt_chunks[id / MT_CHUNK_CELLS].chunk->cells[id % MT_CHUNK_CELLS];
+    return &mt_chunk_of(id)->cells[id % MT_CHUNK_CELLS];
 }
 
 MT_INLINE struct mt_branch *mt_cell_branch(uint32_t id)
 {
-    return &mt_chunks[id / MT_CHUNK_CELLS].chunk->keys[id % MT_CHUNK_CELLS];
+    return &mt_chunk_of(id)->keys[id % MT_CHUNK_CELLS];
 }
 
 MT_INLINE struct mt_path *mt_cell_key(uint32_t id)
@@ -174,17 +179,33 @@ void mt_cell_start(uint32_t id, struct mt_path key, struct mt_gauges gauges);
 /* The id of the first cell of a new chunk, or 0. A thread's first chunk is outside the cap. */
 uint32_t mt_cells_add_chunk_locked(struct mt_thread *owner, bool first);
 
-MT_INLINE struct mt_extra *mt_cell_extra_if_made(uint32_t id)
-{
-    struct mt_extra *extras = MT_ACQUIRE(mt_chunks[id / MT_CHUNK_CELLS].chunk->extras);
+/* An array beside a chunk, made now. NULL without memory, which is counted as a gap. */
+MT_SLOW void *mt_cells_make_beside(void *array_slot, size_t item_bytes);
 
-    return mt_likely(extras) ? extras + id % MT_CHUNK_CELLS : NULL;
+MT_INLINE void *mt_cell_beside(void *array_slot, uint32_t id, size_t item_bytes)
+{
+    char *array = MT_ACQUIRE(*(void **)array_slot);
+
+    if (mt_unlikely(!array) && !(array = mt_cells_make_beside(array_slot, item_bytes)))
+        return NULL;
+    return array + id % MT_CHUNK_CELLS * item_bytes;
 }
 
-/* NULL without memory. */
-struct mt_wide *mt_cell_wide(uint32_t id);
-struct mt_extra *mt_cell_extra(uint32_t id);
-struct mt_remote *mt_cell_remote(uint32_t id);
+/* Each is NULL without memory. */
+MT_INLINE struct mt_wide *mt_cell_wide(uint32_t id)
+{
+    return mt_cell_beside(&mt_chunk_of(id)->wides, id, sizeof(struct mt_wide));
+}
+
+MT_INLINE struct mt_extra *mt_cell_extra(uint32_t id)
+{
+    return mt_cell_beside(&mt_chunk_of(id)->extras, id, sizeof(struct mt_extra));
+}
+
+MT_INLINE struct mt_remote *mt_cell_remote(uint32_t id)
+{
+    return mt_cell_beside(&mt_chunk_of(id)->remotes, id, sizeof(struct mt_remote));
+}
 
 /*
  * Reads a cell, or returns false if it is not in use. Counts are in count units, `site` is the

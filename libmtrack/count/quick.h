@@ -101,10 +101,11 @@ MT_INLINE enum mt_quick mt_quick_alloc_in(enum mt_tier tier, const struct mt_cal
     if (mt_unlikely(!target.cell) && !(target = mt_attribute_by_walk(thread, caller, context)).cell)
         return mt_quick_leave(thread, MT_QUICK_DECLINED);
 
-    struct mt_extra *extra = resize ? mt_cell_extra_if_made(target.id) : NULL;
-    if (mt_unlikely((resize && !extra) || !mt_quick_count(target.cell, MT_SIDE_MADE, size, false)))
+    if (mt_unlikely(!mt_quick_count(target.cell, MT_SIDE_MADE, size, false)))
         return mt_quick_leave(thread, MT_QUICK_DECLINED);
-    if (resize)
+
+    struct mt_extra *extra = resize ? mt_cell_extra(target.id) : NULL;
+    if (extra)
         mt_update_resize(thread, extra, resize->old.size, size, block != resize->block, 1);
     mt_self.last_block = block;
     mt_entry_set(tier, record, (uintptr_t)block, (struct mt_block){ size, target.id });
@@ -155,7 +156,7 @@ MT_INLINE enum mt_quick mt_quick_free_in(enum mt_tier tier, bool anyones, const 
     if (own)
         mt_update_free(thread, cell, (struct mt_weight){ 1, freed.size });
     else
-        mt_remote_free(thread, freed, 1);
+        mt_remote_free(thread, freed);
     return mt_quick_end(thread);
 }
 

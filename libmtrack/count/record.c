@@ -56,7 +56,7 @@ MT_INLINE struct mt_block release(const struct mt_caller *caller, const void *ad
         mt_update_cell(target, MT_SIDE_FREED, weight, !resizing && address == mt_self.last_block);
         mt_update_free(thread, target.cell, weight);
     } else {
-        mt_remote_free(thread, block, 1);
+        mt_remote_free(thread, block);
     }
     mt_leave(thread);
     return block;
@@ -75,7 +75,7 @@ MT_INLINE bool file(struct mt_thread *thread, const void *address, struct mt_blo
     }
     if (mt_unlikely(stale.cell >= mt_first_cell)) {
         mt_gap(MT_GAP_MISSED_FREE);
-        mt_remote_free(thread, stale, 1);
+        mt_remote_free(thread, stale);
     }
     return true;
 }
@@ -92,7 +92,7 @@ MT_INLINE void count_alloc(struct mt_thread *thread, struct mt_target target, co
     mt_update_cell(target, MT_SIDE_MADE, weight, false);
     mt_update_alloc(thread, target.cell, size, weight);
     if (mt_unlikely(!filed))
-        mt_remote_free(thread, block, 1);
+        mt_remote_free(thread, block);
     if (mt_unlikely(ns))
         count_time(thread, target.id, MT_KIND_HEAP, size, ns);
 }
@@ -171,7 +171,7 @@ void mt_record_resize_undo(const struct mt_resize *resize)
     if (!thread)
         return;
     if (file(thread, resize->block, resize->old))
-        mt_remote_free(thread, resize->old, -1);
+        mt_remote_take_back(thread, resize->old);
     mt_leave(thread);
 }
 

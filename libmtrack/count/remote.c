@@ -6,7 +6,7 @@
 /* The site's gauge, if this thread can have a share in it. Otherwise `change` is published now. */
 MT_INLINE uint32_t shared_site(struct mt_thread *thread, uint32_t site, int64_t change)
 {
-    if (mt_gauge_fit(&thread->shares, site))
+    if (mt_likely(mt_gauge_fit(&thread->shares, site)))
         return site;
     MT_ADD_SHARED(mt_published[site], change);
     return MT_GAUGE_NO_SITE;
@@ -36,7 +36,7 @@ MT_INLINE uint32_t count_remote_free(const struct mt_thread *thread, uint32_t id
     return gauges;
 }
 
-void mt_remote_free(struct mt_thread *thread, struct mt_block block, int64_t sign)
+MT_INLINE void count_heap_free(struct mt_thread *thread, struct mt_block block, int64_t sign)
 {
     if (block.cell < mt_first_cell)
         return;
@@ -58,6 +58,16 @@ void mt_remote_free(struct mt_thread *thread, struct mt_block block, int64_t sig
     else
         mt_update_raise(thread, &gauges, (int64_t)weight.bytes);
     mt_publish_due(thread);
+}
+
+void mt_remote_free(struct mt_thread *thread, struct mt_block block)
+{
+    count_heap_free(thread, block, 1);
+}
+
+void mt_remote_take_back(struct mt_thread *thread, struct mt_block block)
+{
+    count_heap_free(thread, block, -1);
 }
 
 void mt_remote_pool_free(struct mt_block block)

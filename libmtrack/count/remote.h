@@ -4,8 +4,10 @@
 
 #include "libmtrack/count/threads.h"
 
-/* A heap block's. With a `sign` of -1, takes one back. */
-void mt_remote_free(struct mt_thread *thread, struct mt_block block, int64_t sign);
+void mt_remote_free(struct mt_thread *thread, struct mt_block block);
+
+/* Takes back a free that was counted in either way. */
+void mt_remote_take_back(struct mt_thread *thread, struct mt_block block);
 
 /* A pool block's, which belongs to no gauge. */
 void mt_remote_pool_free(struct mt_block block);
