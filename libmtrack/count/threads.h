@@ -94,8 +94,7 @@ struct mt_thread {
     bool inherited; /* blocks of earlier threads were live when this one took over */
     char name[MT_THREAD_NAME_BYTES];
     struct mt_totals baseline; /* at the thread's start, or the last reset */
-    uint64_t dump_row;         /* the writer's: this thread's row, and its nodes */
-    uint64_t dump_nodes_before;
+    uint64_t dump_row; /* the writer's: this thread's row, and how many of its nodes are written */
     uint32_t dump_node_count;
 };
 

@@ -4,9 +4,13 @@
 
 #include <string.h>
 
-/* Most values take up to three bytes, and a branch on how many would often be mispredicted. */
+/* Most values take one byte. For the rest, a branch on two or three would often be mispredicted. */
 MT_INLINE uint8_t *put_varint(uint8_t *out, uint64_t value)
 {
+    if (value < 0x80) {
+        *out = (uint8_t)value;
+        return out + 1;
+    }
     for (; mt_unlikely(value >> 21); value >>= 7)
         *out++ = (uint8_t)(value | 0x80);
 
@@ -67,8 +71,8 @@ MT_INLINE uint8_t *put_numbers(uint8_t *out, const uint64_t *numbers, uint32_t c
     uint64_t present = 0;
 
 #pragma GCC unroll 32
-    for (uint32_t i = 0; i < count; i++)
-        present |= (uint64_t)(numbers[i] != 0) << i;
+    for (uint32_t i = count; i-- > 0;)
+        present += present + (numbers[i] != 0);
     out = put_varint(out, present);
 #pragma GCC unroll 32
     for (uint32_t i = 0; i < count; i++)

@@ -18,15 +18,19 @@
 enum {
     ROUNDED_COUNTS = 5,
     ROWS_IN_A_BATCH = 32,
+    MOST_RECENT_BITS = 12,
 };
 
-/* Spells out paths, as a dump has a node for each frame. */
+/* Spells out paths, as a dump has a node for each frame. Paths that start alike mostly share them.
+ */
 struct speller {
-    uint64_t nodes;
+    uint32_t nodes;
+    uint32_t recent_bits;
     struct written {
-        struct mt_dump_node node;
-        uint64_t id;
-    } last[MT_PATH_FRAMES]; /* by place in a path */
+        uint32_t parent;
+        uint32_t frame;
+        uint32_t id;
+    } recent[1 << MOST_RECENT_BITS];
 };
 
 static struct mt_encoder encoder MT_SPARSE;
@@ -50,42 +54,42 @@ static void put_code(void)
     }
 }
 
-/* Gives a path's frames a node each, and returns the last. Paths in a row often start alike. */
-static uint64_t put_path(struct speller *speller, const struct mt_thread *thread,
+/* Gives a path's frames a node each, and returns the last.  */
+static uint32_t put_path(struct speller *speller, const struct mt_thread *thread,
                          const struct mt_path *path)
 {
-    uint64_t node = thread->dump_nodes_before + mt_tree_path(&thread->tree, path->parent)->dump_row;
+    uint32_t node = mt_tree_path(&thread->tree, path->parent)->dump_row;
     uint32_t frames[MT_PATH_FRAMES];
     uint32_t count = 0;
 
     for (uint64_t left = path->frames; left;)
         frames[count++] = mt_codes_pop(&left);
-    for (struct written *last = speller->last; count-- > 0; node = last++->id) {
-        if (last->node.parent == node && last->node.frame == frames[count])
-            continue;
-        *last = (struct written){ { node, frames[count], 0 }, ++speller->nodes };
-        put(MT_TABLE_NODES, &last->node);
+    while (count-- > 0) {
+        const uint64_t hash = mt_hash((uint64_t)frames[count] << 32 | node);
+        struct written *recent = &speller->recent[hash >> (64 - speller->recent_bits)];
+
+        if (recent->parent != node || recent->frame != frames[count]) {
+            *recent = (struct written){ node, frames[count], ++speller->nodes };
+            put(MT_TABLE_NODES, &(struct mt_dump_node){ node, frames[count], 0 });
+        }
+        node = recent->id;
     }
     return node;
 }
 
-static void put_trees(struct speller *speller)
+/* A thread's nodes are written as its cells call for them, which is the order of their making. */
+static uint32_t put_stack(struct speller *speller, struct mt_thread *thread,
+                          const struct mt_path *stack)
 {
-    for (struct mt_thread *thread = mt_threads; thread; thread = thread->next) {
-        thread->dump_nodes_before = speller->nodes;
-        thread->dump_node_count = MT_ACQUIRE(thread->tree.count) - 1;
-        for (uint32_t cut = 0; cut < MT_CUTS; cut++) {
-            put(MT_TABLE_NODES, &(struct mt_dump_node){ .cut = cut });
-            mt_tree_path(&thread->tree, MT_ROOT(cut))->dump_row = cut + 1;
-            speller->nodes++;
-        }
-        for (uint32_t id = MT_ROOT(MT_CUTS); id <= thread->dump_node_count; id++) {
-            struct mt_path *node = mt_tree_path(&thread->tree, id);
+    while (thread->dump_node_count < MT_MAX(stack->parent, MT_CUTS)) {
+        const uint32_t id = ++thread->dump_node_count;
+        struct mt_path *node = mt_tree_path(&thread->tree, id);
 
-            node->dump_row =
-                (uint32_t)(put_path(speller, thread, node) - thread->dump_nodes_before);
-        }
+        if (!node->frames)
+            put(MT_TABLE_NODES, &(struct mt_dump_node){ .cut = id - MT_ROOT(0) });
+        node->dump_row = node->frames ? put_path(speller, thread, node) : ++speller->nodes;
     }
+    return put_path(speller, thread, stack);
 }
 
 static void put_thread(struct mt_dump_thread row, const struct mt_totals *totals, const char *name)
@@ -167,11 +171,10 @@ static void round_count(uint64_t *count, int64_t *carry)
 static bool make_row(struct speller *speller, int64_t carries[2][ROUNDED_COUNTS], uint32_t id,
                      struct mt_dump_row *row)
 {
-    const struct mt_thread *owner = mt_cell_owner(id);
+    struct mt_thread *owner = mt_cell_owner(id);
 
-    if (!mt_cell_read_locked(id, row) || mt_cell_key(id)->parent > owner->dump_node_count ||
-        !(row->calls | row->frees | row->live_blocks | row->live_bytes | row->at_peak_bytes |
-          row->reallocs))
+    if (!mt_cell_read_locked(id, row) || !(row->calls | row->frees | row->live_blocks |
+                                           row->live_bytes | row->at_peak_bytes | row->reallocs))
         return false;
     if (row->kind == MT_KIND_HEAP) {
         live_bytes[MT_GAUGE_PROCESS] += row->live_bytes;
@@ -185,23 +188,30 @@ static bool make_row(struct speller *speller, int64_t carries[2][ROUNDED_COUNTS]
         for (size_t i = 0; i < ROUNDED_COUNTS; i++)
             round_count(counts[i], &carries[row->kind][i]);
     }
-    row->node = put_path(speller, owner, mt_cell_key(id));
+    row->node = put_stack(speller, owner, mt_cell_key(id));
     row->site -= MT_GAUGE_NO_SITE;
     row->thread = owner->outermost->dump_row;
     return true;
 }
 
 /* In batches, as each change of table starts a record. */
-static void put_rows(struct speller *speller)
+static void put_rows(void)
 {
+    static struct speller speller MT_SPARSE;
     int64_t carries[2][ROUNDED_COUNTS] = { { 0 } };
     struct mt_dump_row rows[ROWS_IN_A_BATCH];
 
+    speller.nodes = 0;
+    speller.recent_bits = MT_MIN(32U - (uint32_t)__builtin_clz(mt_cell_end - mt_first_cell + 1),
+                                 (uint32_t)MOST_RECENT_BITS);
+    memset(speller.recent, 0, sizeof *speller.recent << speller.recent_bits);
+    for (struct mt_thread *thread = mt_threads; thread; thread = thread->next)
+        thread->dump_node_count = 0;
     for (uint32_t id = mt_first_cell; id < mt_cell_end;) {
         size_t count = 0;
 
         for (; id < mt_cell_end && count < MT_LENGTH(rows); id++)
-            count += make_row(speller, carries, id, &rows[count]);
+            count += make_row(&speller, carries, id, &rows[count]);
         for (size_t i = 0; i < count; i++)
             put(MT_TABLE_ROWS, &rows[i]);
     }
@@ -314,13 +324,12 @@ static void put_own_memory(void)
 int mt_writer_write_locked(const struct mt_occasion *occasion, mt_sink *sink, void *context)
 {
     const uint64_t began = mt_clock_ns(CLOCK_MONOTONIC);
-    struct speller speller = { 0 };
 
     mt_encoder_start(&encoder, sink, context);
     put_code();
-    put_trees(&speller);
+
     put_threads();
-    put_rows(&speller);
+    put_rows();
     put_gauges();
     put_names();
     put_counts();

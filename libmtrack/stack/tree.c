@@ -19,7 +19,7 @@ MT_APART static uint32_t add_node(struct mt_tree *tree, uint64_t frames, uint32_
         !mt_vector_fit(&tree->nodes, MT_PART_STACKS, (id + 1UL) * sizeof(struct mt_node)))
         return 0;
     *mt_tree_path(tree, id) = (struct mt_path){ .frames = frames, .parent = parent };
-    MT_PUBLISH(tree->count, id + 1);
+    tree->count = id + 1;
     mt_signal_fence();
     *find(tree, frames, parent) = id;
     return id;

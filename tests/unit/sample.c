@@ -1,4 +1,5 @@
 #include "libmtrack/count/sample.h"
+#include "libmtrack/count/record.h"
 #include "tests/unit/unit.h"
 
 #include <math.h>
@@ -39,6 +40,31 @@ TEST(weighed_draws_estimate_calls_and_bytes_without_bias)
         ck_assert_double_eq_tol((double)mt_sample_calls(kept * weight.count), calls, error);
         ck_assert_double_eq_tol((double)(kept * weight.bytes), calls * (double)SIZES[i],
                                 error * (double)SIZES[i] + 1);
+    }
+}
+
+/* Small calls are drawn by groups, with which a program's period might fall in step. */
+TEST(every_place_in_a_period_is_drawn_as_often_as_its_size_asks)
+{
+    static const uint64_t SIZES[] = { 0, 40, 255, 256, 9000 };
+    const uint32_t rounds = 40000;
+    uint64_t kept[MT_SAMPLE_GROUP] = { 0 };
+
+    START("MTRACK_SAMPLE=64K", "MTRACK_SEED=1");
+    for (size_t i = 0; i < MT_LENGTH(SIZES); i++) {
+        const double each = rounds * (double)MT_MAX(SIZES[i], 1) / (64 * KIB);
+        uint64_t sum = 0;
+
+        memset(kept, 0, sizeof kept);
+        for (uint32_t call = 0; call < rounds * MT_SAMPLE_GROUP; call++)
+            kept[call % MT_SAMPLE_GROUP] +=
+                !mt_record_skips_copy(SIZES[i]) && mt_sample_draw(SIZES[i]);
+        for (uint32_t at = 0; at < MT_SAMPLE_GROUP; at++) {
+            EXPECT(fabs((double)kept[at] - each) < 5 * sqrt(each) + 3);
+            sum += kept[at];
+        }
+        ck_assert_double_eq_tol((double)sum, each * MT_SAMPLE_GROUP,
+                                4 * sqrt(each * MT_SAMPLE_GROUP));
     }
 }
 

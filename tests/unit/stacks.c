@@ -106,16 +106,32 @@ SITE static void walk_every_path(uint32_t calls)
         descend(choose_path(call), 4);
 }
 
+static void expect_every_path(uint32_t calls)
+{
+    const struct mt_dump *dump = snapshot();
+
+    EQUAL(dump->rows_count, PATHS);
+    EQUAL(total(dump, MT_KIND_COPY).calls, calls);
+    for (size_t i = 0; i < dump->rows_count; i++)
+        expect_stack(dump, &dump->rows[i], FRAME_LIMIT);
+}
+
 TEST(every_stack_equals_backtraces_in_any_order_of_calls)
 {
     start();
     walk_every_path(80000);
+    expect_every_path(80000);
+}
 
-    const struct mt_dump *dump = snapshot();
-    EQUAL(dump->rows_count, PATHS);
-    EQUAL(total(dump, MT_KIND_COPY).calls, 80000);
-    for (size_t i = 0; i < dump->rows_count; i++)
-        expect_stack(dump, &dump->rows[i], FRAME_LIMIT);
+TEST(a_frame_too_large_to_be_plain_is_walked_too)
+{
+    char large[MIB];
+
+    start();
+    KEEP(large);
+    walk_every_path(20000);
+    KEEP(large);
+    expect_every_path(20000);
 }
 
 TEST(a_depth_limit_keeps_the_innermost_frames)
