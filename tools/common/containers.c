@@ -91,3 +91,30 @@ void mt_index_free(struct mt_index *index)
     free(index->keys.at);
     *index = (struct mt_index){ 0 };
 }
+
+uint32_t mt_edges_number(struct mt_edges *edges, uint32_t parent, uint32_t label)
+{
+    while (edges->first.count <= parent)
+        MT_APPEND(edges->first, (struct mt_first_edges){ 0 });
+
+    struct mt_edge *first = edges->first.at[parent].at;
+    for (size_t i = 0; i < sizeof edges->first.at->at / sizeof *first; i++) {
+        if (!first[i].number)
+            first[i] = (struct mt_edge){ label, ++edges->count };
+        if (first[i].label == label)
+            return first[i].number - 1;
+    }
+
+    const uint32_t further = MT_NUMBER(&edges->further, (uint64_t)parent << 32 | label);
+    if (further == edges->further_numbers.count)
+        MT_APPEND(edges->further_numbers, edges->count++);
+    return edges->further_numbers.at[further];
+}
+
+void mt_edges_free(struct mt_edges *edges)
+{
+    free(edges->first.at);
+    mt_index_free(&edges->further);
+    free(edges->further_numbers.at);
+    *edges = (struct mt_edges){ 0 };
+}

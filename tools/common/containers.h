@@ -46,6 +46,29 @@ struct mt_index {
 uint32_t mt_index_number(struct mt_index *index, const uint64_t *key, size_t words);
 void mt_index_free(struct mt_index *index);
 
+/*
+ * Numbers the edges of a tree in the same way. Most parents have one or two, which are kept beside
+ * them: in a large tree that is several times faster than an index.
+ */
+struct mt_edge {
+    uint32_t label;
+    uint32_t number; /* plus one; 0 if there is none */
+};
+
+struct mt_first_edges {
+    struct mt_edge at[2];
+};
+
+struct mt_edges {
+    MT_LIST(struct mt_first_edges) first; /* by parent */
+    struct mt_index further;
+    MT_LIST(uint32_t) further_numbers;
+    uint32_t count;
+};
+
+uint32_t mt_edges_number(struct mt_edges *edges, uint32_t parent, uint32_t label);
+void mt_edges_free(struct mt_edges *edges);
+
 /* Returns `memory`, or exits with status 2 if it is NULL. */
 __attribute__((returns_nonnull)) void *mt_must(void *memory);
 __attribute__((returns_nonnull)) void *mt_zeroed(size_t count, size_t size);

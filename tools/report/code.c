@@ -149,7 +149,7 @@ uint32_t *mt_code_add_frames(struct mt_code_map *code, const struct mt_dump *dum
 
 static uint32_t add_node(struct mt_code_map *code, uint32_t parent, uint32_t frame)
 {
-    const uint32_t node = MT_CUTS + MT_NUMBER(&code->node_index, (uint64_t)parent << 32 | frame);
+    const uint32_t node = MT_CUTS + mt_edges_number(&code->node_edges, parent, frame);
 
     if (node == code->nodes.count) {
         const struct mt_node outer = code->nodes.at[parent];

@@ -76,7 +76,8 @@ struct mt_code_map {
     MT_LIST(struct mt_module *) modules;
     MT_LIST(struct mt_frame) frames;
     MT_LIST(struct mt_node) nodes;
-    struct mt_index module_index, frame_index, node_index;
+    struct mt_index module_index, frame_index;
+    struct mt_edges node_edges;
     size_t named; /* frames, so far */
     struct mt_search search;
     const char *wrappers; /* the globs of every process, and of --wrappers */

@@ -18,7 +18,8 @@ struct tree {
     struct mt_code_map *code;
     MT_LIST(struct path) paths; /* the first is the empty list */
     MT_LIST(struct mt_text) names;
-    struct mt_index path_index, name_index;
+    struct mt_edges path_edges;
+    struct mt_index name_index;
     uint32_t *path_of_node; /* for the whole stack; 0 until known */
     MT_LIST(uint32_t) scratch;
 };
@@ -42,7 +43,7 @@ static uint32_t number_name(struct tree *tree, const char *name)
 static uint32_t extend(struct tree *tree, uint32_t path, const char *text)
 {
     const uint32_t name = number_name(tree, text);
-    const uint32_t number = MT_NUMBER(&tree->path_index, (uint64_t)path << 32 | name) + 1;
+    const uint32_t number = mt_edges_number(&tree->path_edges, path, name) + 1;
 
     if (number == tree->paths.count)
         MT_APPEND(tree->paths, (struct path){ .parent = path, .name = name });
@@ -141,7 +142,7 @@ void mt_write_collapsed(struct mt_report *report, FILE *out)
         mt_progress("writing stacks", i, tree.paths.count);
         write_path(&tree, i, report->profiles[MT_SIDE_BASE] != NULL, out);
     }
-    mt_index_free(&tree.path_index);
+    mt_edges_free(&tree.path_edges);
     mt_index_free(&tree.name_index);
     free(tree.paths.at);
     free(tree.names.at);

@@ -20,7 +20,7 @@ static bool load(struct mt_report *report, enum mt_side side)
 
 static void analyse(struct mt_report *report)
 {
-    mt_index_free(&report->code->node_index);
+    mt_edges_free(&report->code->node_edges);
     for (enum mt_side side = 0; side < MT_SIDES && report->profiles[side]; side++) {
         mt_filter_samples(report, side);
         mt_profile_total(report->profiles[side]);

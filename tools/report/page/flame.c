@@ -7,7 +7,8 @@
 struct builder {
     struct mt_flame flame;
     struct mt_code_map *code;
-    struct mt_index label_index, box_index;
+    struct mt_index label_index;
+    struct mt_edges box_edges;
     uint32_t *box_of_node;  /* of the node's whole stack; 0 until known */
     uint32_t *frame_labels; /* for each frame, where its labels start in `runs`; 0 until known */
     MT_LIST(uint32_t) runs; /* a count, then that many labels, outermost first */
@@ -52,7 +53,7 @@ static uint32_t symbol_label(struct builder *builder, const struct mt_module *mo
 
 static uint32_t child(struct builder *builder, uint32_t parent, uint32_t label)
 {
-    const uint32_t box = MT_NUMBER(&builder->box_index, (uint64_t)parent << 32 | label) + 1;
+    const uint32_t box = mt_edges_number(&builder->box_edges, parent, label) + 1;
 
     if (box == builder->flame.boxes.count)
         MT_APPEND(builder->flame.boxes, (struct mt_flame_box){ parent, label });
@@ -121,7 +122,7 @@ struct mt_flame mt_flame_build(struct mt_report *report)
             builder.flame.ends[side][i] = add_stack(&builder, &profile->samples.at[i]);
     }
     mt_index_free(&builder.label_index);
-    mt_index_free(&builder.box_index);
+    mt_edges_free(&builder.box_edges);
     free(builder.box_of_node);
     free(builder.frame_labels);
     free(builder.runs.at);
