@@ -12,9 +12,10 @@ GUEST_FLAGS := -fPIC -fvisibility=hidden -fno-plt -fno-lto -U_FORTIFY_SOURCE -fn
 	-fno-tree-vectorize -fno-tree-slp-vectorize
 # libgcc_s stands before libunwind so that its _Unwind_* functions win: libunwind's skip destructors.
 # -z now keeps the lazy binder, with its lock and its large frame, out of the host's calls.
+# Sorting sections puts the MT_SPARSE variables behind the others.
 LIBRARY_LINK = $(CC) $(CFLAGS) $(LDFLAGS) -fno-lto -shared -Wl,-soname,libmtrack.so \
-	-Wl,--sort-section=name,-z,defs,-z,now,-z,nodelete,-z,separate-code,--exclude-libs,ALL,--gc-sections \
-	-o $@ $^ -liberty \
+	-Wl,-z,defs,-z,now,-z,nodelete,-z,separate-code,--exclude-libs,ALL,--gc-sections \
+	-Wl,--sort-section=name -o $@ $^ -liberty \
 	-Wl,--push-state,--no-as-needed -lgcc_s -Wl,--pop-state -lunwind-generic
 
 define compile_guest

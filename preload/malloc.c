@@ -16,13 +16,11 @@ static uint64_t product(size_t count, size_t size)
 
 MT_EXPORT void *malloc(size_t size)
 {
-
     MT_HEAP_ALLOCATE(size, MT_REAL(malloc)(size));
 }
 
 MT_EXPORT void *calloc(size_t count, size_t size)
 {
-
     MT_HEAP_ALLOCATE(product(count, size), MT_REAL(calloc)(count, size));
 }
 
@@ -134,7 +132,6 @@ MT_APART static void *reallocate(const struct mt_caller *caller, void *old, size
 
 MT_EXPORT void *realloc(void *block, size_t size)
 {
-
     if (!block && mt_likely(!mt_settings.timing))
         return mt_heap_allocated_quickly(MT_CALLER, MT_REAL(realloc)(NULL, size), size);
     block = reallocate(MT_CALLER, block, size);

@@ -14,7 +14,6 @@ enum {
     MT_DWARF_FP = 6,
     MT_DWARF_SP = 7,
     MT_DWARF_PC = 16,
-
     /* Where a signal trampoline finds the interrupted registers, from its stack pointer. */
     MT_SIGNAL_FP = offsetof(ucontext_t, uc_mcontext.gregs[REG_RBP]),
     MT_SIGNAL_SP = offsetof(ucontext_t, uc_mcontext.gregs[REG_RSP]),
@@ -70,19 +69,6 @@ MT_INLINE bool mt_subtract_below_zero(int64_t *counter, int64_t amount)
     bool negative;
 
     __asm__("subq %2, %0" : "+m"(*counter), "=@ccs"(negative) : "er"(amount));
-    return negative;
-#endif
-}
-
-/* And for an addition that may overflow. */
-MT_INLINE bool mt_add_to_below_zero(int64_t *counter, int64_t amount)
-{
-#ifdef MT_SANITIZED
-    return MT_ADD_SHARED(*counter, amount) < 0;
-#else
-    bool negative;
-
-    __asm__("addq %2, %0" : "+m"(*counter), "=@ccs"(negative) : "er"(amount));
     return negative;
 #endif
 }

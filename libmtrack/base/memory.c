@@ -19,8 +19,13 @@ struct mt_usage mt_usage[MT_PART_COUNT] = {
 #undef X
 };
 
-static uintptr_t arena_next;
-static uintptr_t arena_end;
+struct arena {
+    uintptr_t next;
+    uintptr_t end;
+};
+
+static struct arena taken;
+static struct arena set_aside;
 static uint64_t capped_bytes;
 static bool full;
 
@@ -86,17 +91,17 @@ void mt_memory_populate(void *start, size_t bytes)
         __atomic_fetch_or((volatile char *)at, 0, __ATOMIC_RELAXED);
 }
 
-static void *carve(size_t bytes)
+static void *carve(struct arena *arena, size_t bytes)
 {
-    uintptr_t start = round_up(arena_next, bytes < MT_CACHE_LINE ? 16 : MT_CACHE_LINE);
+    uintptr_t start = round_up(arena->next, bytes < MT_CACHE_LINE ? 16 : MT_CACHE_LINE);
 
-    if (start + bytes > arena_end) {
+    if (start + bytes > arena->end) {
         start = (uintptr_t)mt_memory_reserve(ARENA_BYTES);
         if (!start)
             return NULL;
-        arena_end = start + ARENA_BYTES;
+        arena->end = start + ARENA_BYTES;
     }
-    arena_next = start + bytes;
+    arena->next = start + bytes;
     return (void *)start;
 }
 
@@ -105,10 +110,15 @@ void *mt_memory_take_locked(enum mt_part part, size_t bytes)
     if (!allowed(part, bytes))
         return NULL;
 
-    void *memory = bytes > ARENA_BYTES / 8 ? mt_memory_reserve(bytes) : carve(bytes);
+    void *memory = bytes > ARENA_BYTES / 8 ? mt_memory_reserve(bytes) : carve(&taken, bytes);
     if (memory)
         mt_memory_account_locked(part, (int64_t)bytes);
     return memory;
+}
+
+void *mt_memory_set_aside_locked(size_t bytes)
+{
+    return carve(&set_aside, bytes);
 }
 
 static void fill_locked(void *argument)

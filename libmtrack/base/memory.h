@@ -40,6 +40,9 @@ extern struct mt_usage mt_usage[MT_PART_COUNT]; /* under the lock */
 /* Memory that is never returned, aligned to a cache line from 64 bytes up. NULL on failure. */
 void *mt_memory_take_locked(enum mt_part part, size_t bytes);
 
+/* A few KiB that will seldom be touched. The caller accounts for them when they are. */
+void *mt_memory_set_aside_locked(size_t bytes);
+
 /* Takes the lock to fill `*slot`, a pointer that readers load with MT_ACQUIRE, if it is NULL. */
 void *mt_memory_fill(void *slot, enum mt_part part, size_t bytes);
 

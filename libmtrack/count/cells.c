@@ -8,6 +8,10 @@
 
 static_assert(MT_CACHE_LINE % sizeof(struct mt_cell) == 0, "a call should touch one line");
 
+enum {
+    WIDES_BYTES = MT_CHUNK_CELLS * sizeof(struct mt_wide),
+};
+
 struct mt_chunk_entry mt_chunks[MT_CHUNK_LIMIT] MT_SPARSE;
 uint32_t mt_first_cell = MT_CHUNK_CELLS;
 uint32_t mt_cell_end = MT_CHUNK_CELLS;
@@ -21,7 +25,7 @@ uint32_t mt_cells_add_chunk_locked(struct mt_thread *owner, bool first)
             ? mt_memory_take_locked(first ? MT_PART_THREADS : MT_PART_COUNTERS, sizeof *chunk)
             : NULL;
 
-    if (!chunk)
+    if (!chunk || !(chunk->wides = mt_memory_set_aside_locked(WIDES_BYTES)))
         return 0;
     mt_chunks[id / MT_CHUNK_CELLS] = (struct mt_chunk_entry){ chunk, owner };
     mt_cell_end += MT_CHUNK_CELLS;
@@ -35,6 +39,23 @@ void *mt_cells_make_beside(void *array_slot, size_t item_bytes)
     if (!array)
         mt_gap(MT_GAP_UNRECORDED_CALL);
     return array;
+}
+
+static void account_wides_locked(void *unused)
+{
+    (void)unused;
+    mt_memory_account_locked(MT_PART_COUNTERS, WIDES_BYTES);
+}
+
+struct mt_wide *mt_cell_wide(uint32_t id)
+{
+    struct mt_chunk *chunk = mt_chunk_of(id);
+
+    if (mt_unlikely(!chunk->has_wides)) {
+        MT_STORE(chunk->has_wides, true);
+        mt_locked(account_wides_locked, NULL);
+    }
+    return chunk->wides + id % MT_CHUNK_CELLS;
 }
 
 void mt_cell_start(uint32_t id, struct mt_path key, struct mt_gauges gauges)
@@ -56,7 +77,7 @@ MT_INLINE struct mt_wide sum_up(const struct mt_cell *cell, const struct mt_wide
 
 #pragma GCC unroll 2
     for (enum mt_side side = 0; side < MT_SIDES; side++) {
-        const uint64_t sum = (uint64_t)MT_ACQUIRE(cell->sums[side]);
+        const uint64_t sum = MT_ACQUIRE(cell->sums[side]);
 
         narrow[side] = sum & MT_SUM_BYTES_MASK;
         all.calls[side] = (sum >> MT_SUM_CALLS_SHIFT) + MT_ACQUIRE(wide->calls[side]);
@@ -87,11 +108,9 @@ static void spill_locked(void *id)
 void mt_cell_add_wide(uint32_t id, enum mt_side side, uint64_t count, uint64_t bytes,
                       bool temporary)
 {
-    const uint64_t sum = (uint64_t)mt_cell(id)->sums[side];
+    const uint64_t sum = mt_cell(id)->sums[side];
     struct mt_wide *wide = mt_cell_wide(id);
 
-    if (!wide)
-        return;
     if (sum >> 62 || (sum & MT_SUM_BYTES_MASK) >= MT_SUM_LARGE_LIMIT / 2)
         mt_locked(spill_locked, &id);
 
@@ -131,7 +150,8 @@ bool mt_cell_read_locked(uint32_t id, struct mt_dump_row *row)
     const enum mt_kind kind = mt_context_kind(key->context);
     const bool holds = kind != MT_KIND_COPY && kind != MT_KIND_FAILURE;
     const uint32_t peak = MT_LOAD(mt_peak.number);
-    const struct mt_wide own = sum_up(cell, chunk->wides ? &chunk->wides[at] : &NO_WIDE, peak);
+    const struct mt_wide own =
+        sum_up(cell, MT_LOAD(chunk->has_wides) ? &chunk->wides[at] : &NO_WIDE, peak);
     const uint64_t calls = own.calls[MT_SIDE_MADE];
     const uint64_t frees = own.calls[MT_SIDE_FREED] + mt_frees_count(&remote->frees);
     const uint64_t held = own.bytes[MT_SIDE_MADE] - own.bytes[MT_SIDE_FREED];
@@ -140,7 +160,6 @@ bool mt_cell_read_locked(uint32_t id, struct mt_dump_row *row)
         own.at_peak, MT_LOAD(remote->peak) == peak ? MT_LOAD(remote->at_peak) : freed_by_others);
 
     *row = (struct mt_dump_row){
-
         .calls = calls - base->calls,
         .bytes = own.bytes[MT_SIDE_MADE] - base->bytes,
         .category = cell->gauges.category,

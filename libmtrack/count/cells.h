@@ -3,10 +3,10 @@
  *
  * - Cells never move or disappear, so the id in a block's record is good until exit.
  * - Only the owner writes a cell. Other threads count their frees beside it, in a `remote`.
- * - Counters only grow: live == bytes - freed_bytes - the remote's bytes, read in that order. A
- *   reset therefore writes no counter; it keeps a baseline that readers subtract.
  * - Most stacks are rare, so a cell's counters are narrow. What does not fit goes beside it, into a
  *   `wide`, and the two add up.
+ * - Those totals only grow: live == made - freed - the remote's bytes, read in that order. A reset
+ *   therefore writes no counter; it keeps a baseline that readers subtract.
  */
 #ifndef MT_COUNT_CELLS_H
 #define MT_COUNT_CELLS_H
@@ -45,7 +45,7 @@ enum mt_side {
 };
 
 struct mt_cell {
-    int64_t sums[MT_SIDES];
+    uint64_t sums[MT_SIDES];
     uint32_t at_peak; /* the difference of the sums when peak number `peak` was reached */
     uint32_t peak;
     struct mt_gauges gauges;
@@ -90,10 +90,14 @@ struct mt_baseline {
     struct mt_extra extra;
 };
 
-/* The arrays beside the cells are made when first needed, and published under the lock. */
+/*
+ * The last three arrays are made when first needed, and published under the lock. Totals must not
+ * depend on that, so room for the wides is set aside with the chunk.
+ */
 struct mt_chunk {
     struct mt_cell cells[MT_CHUNK_CELLS];
     struct mt_branch keys[MT_CHUNK_CELLS]; /* `parent` is published last; 0 in a cell not in use */
+    bool has_wides;                        /* until then they are untouched */
     struct mt_wide *wides;
     struct mt_extra *extras;
     struct mt_remote *remotes;
@@ -145,28 +149,30 @@ MT_INLINE enum mt_kind mt_context_kind(uint32_t context)
 }
 
 /* Before any change to a cell's live bytes. */
-MT_INLINE void mt_cell_save_peak(struct mt_cell *cell, uint32_t peak)
+MT_INLINE void mt_cell_save_peak(struct mt_cell *cell)
 {
+    const uint32_t peak = MT_LOAD(mt_peak.number);
+
     if (cell->peak != peak) {
         MT_STORE(cell->at_peak, (uint32_t)(cell->sums[MT_SIDE_MADE] - cell->sums[MT_SIDE_FREED]));
         MT_STORE(cell->peak, peak);
     }
 }
 
-/* Counts one call, unless it does not fit. */
-MT_INLINE bool mt_cell_try(struct mt_cell *cell, enum mt_side side, uint64_t size, bool temporary)
+MT_INLINE bool mt_cell_has_room(const struct mt_cell *cell, enum mt_side side, uint64_t size)
 {
-    const int64_t call = (int64_t)((uint64_t)1 << MT_SUM_CALLS_SHIFT |
-                                   (uint64_t)temporary << MT_SUM_TEMPORARY_SHIFT | size);
+    const uint64_t sum = cell->sums[side];
 
-    if (size >= MT_SMALL_BELOW &&
-        (size >= MT_SUM_SIZE_LIMIT ||
-         (cell->sums[side] & MT_SUM_BYTES_MASK) + (int64_t)size >= MT_SUM_LARGE_LIMIT))
-        return false;
-    if (mt_likely(!mt_add_to_below_zero(&cell->sums[side], call)))
-        return true;
-    mt_add((uint64_t *)&cell->sums[side], 0 - (uint64_t)call);
-    return false;
+    return mt_likely((int64_t)sum >= 0) &&
+           (size < MT_SMALL_BELOW ||
+            (size < MT_SUM_SIZE_LIMIT && (sum & MT_SUM_BYTES_MASK) + size < MT_SUM_LARGE_LIMIT));
+}
+
+/* Counts one call, for which there is room. */
+MT_INLINE void mt_cell_add(struct mt_cell *cell, enum mt_side side, uint64_t size, bool temporary)
+{
+    mt_add(&cell->sums[side], (uint64_t)1 << MT_SUM_CALLS_SHIFT |
+                                  (uint64_t)temporary << MT_SUM_TEMPORARY_SHIFT | size);
 }
 
 /* Counts what the above cannot, and empties the narrow sums if they are filling up. */
@@ -191,11 +197,9 @@ MT_INLINE void *mt_cell_beside(void *array_slot, uint32_t id, size_t item_bytes)
     return array + id % MT_CHUNK_CELLS * item_bytes;
 }
 
+struct mt_wide *mt_cell_wide(uint32_t id);
+
 /* Each is NULL without memory. */
-MT_INLINE struct mt_wide *mt_cell_wide(uint32_t id)
-{
-    return mt_cell_beside(&mt_chunk_of(id)->wides, id, sizeof(struct mt_wide));
-}
 
 MT_INLINE struct mt_extra *mt_cell_extra(uint32_t id)
 {

@@ -1,6 +1,6 @@
 /*
  * The common case of each call: exact mode, a block under 64 KiB, a thread in no unusual state.
- * When anything is unusual it changes nothing and says so, and the wrapper takes the general path
+ * When anything is unusual it counts nothing and says so, and the wrapper takes the general path
  * of record.h. Wrappers inline it for the block table's common tier; quick.c has it for the others.
  */
 #ifndef MT_COUNT_QUICK_H
@@ -52,13 +52,6 @@ MT_INLINE enum mt_quick mt_quick_end(struct mt_thread *thread)
                                         : mt_quick_leave(thread, MT_QUICK_DONE);
 }
 
-MT_INLINE bool mt_quick_count(struct mt_cell *cell, enum mt_side side, uint64_t size,
-                              bool temporary)
-{
-    mt_cell_save_peak(cell, MT_LOAD(mt_peak.number));
-    return mt_cell_try(cell, side, size, temporary);
-}
-
 /* Leaves walks to the general path, so that a wrapper need not save its arguments. */
 MT_INLINE enum mt_quick mt_quick_copy(const struct mt_caller *caller, uint64_t size)
 {
@@ -72,10 +65,11 @@ MT_INLINE enum mt_quick mt_quick_copy(const struct mt_caller *caller, uint64_t s
 
     const struct mt_target target =
         mt_attribute_by_memo(thread, caller, thread->scope | mt_context(MT_KIND_COPY, 0));
-    if (mt_unlikely(!target.cell || !mt_cell_try(target.cell, MT_SIDE_MADE, size, false))) {
+    if (mt_unlikely(!target.cell || !mt_cell_has_room(target.cell, MT_SIDE_MADE, size))) {
         thread->missed = !target.cell;
         return mt_quick_leave(thread, MT_QUICK_DECLINED);
     }
+    mt_cell_add(target.cell, MT_SIDE_MADE, size, false);
     mt_update_calls(thread, MT_KIND_COPY, size, (struct mt_weight){ 1, size });
     return mt_quick_leave(thread, MT_QUICK_DONE);
 }
@@ -101,8 +95,10 @@ MT_INLINE enum mt_quick mt_quick_alloc_in(enum mt_tier tier, const struct mt_cal
     if (mt_unlikely(!target.cell) && !(target = mt_attribute_by_walk(thread, caller, context)).cell)
         return mt_quick_leave(thread, MT_QUICK_DECLINED);
 
-    if (mt_unlikely(!mt_quick_count(target.cell, MT_SIDE_MADE, size, false)))
+    if (mt_unlikely(!mt_cell_has_room(target.cell, MT_SIDE_MADE, size)))
         return mt_quick_leave(thread, MT_QUICK_DECLINED);
+    mt_cell_save_peak(target.cell);
+    mt_cell_add(target.cell, MT_SIDE_MADE, size, false);
 
     struct mt_extra *extra = resize ? mt_cell_extra(target.id) : NULL;
     if (extra)
@@ -145,18 +141,20 @@ MT_INLINE enum mt_quick mt_quick_free_in(enum mt_tier tier, bool anyones, const 
         return MT_QUICK_DECLINED;
 
     struct mt_cell *cell = own ? mt_cell(freed.cell) : NULL;
-    if (mt_unlikely(own && !mt_quick_count(cell, MT_SIDE_FREED, freed.size,
-                                           !old && block == mt_self.last_block)))
+    if (mt_unlikely(own && !mt_cell_has_room(cell, MT_SIDE_FREED, freed.size)))
         return mt_quick_leave(thread, MT_QUICK_DECLINED);
     if (old) {
         old->size = freed.size;
         old->cell = freed.cell;
     }
     mt_entry_clear(tier, record);
-    if (own)
+    if (own) {
+        mt_cell_save_peak(cell);
+        mt_cell_add(cell, MT_SIDE_FREED, freed.size, !old && block == mt_self.last_block);
         mt_update_free(thread, cell, (struct mt_weight){ 1, freed.size });
-    else
+    } else {
         mt_remote_free(thread, freed);
+    }
     return mt_quick_end(thread);
 }
 

@@ -39,8 +39,8 @@ enum mt_pages mt_record_map(const struct mt_caller *caller, enum mt_map_change c
     mt_spend(thread, size);
     if (pages == MT_PAGES_WRITABLE)
         job.range.cell = mt_attribute(thread, caller, mt_context(MT_KIND_MAPPING, 0)).id;
-    if (job.range.cell >= mt_first_cell && !mt_cell_wide(job.range.cell))
-        job.range.cell = MT_CELL_UNCOUNTED;
+    if (job.range.cell >= mt_first_cell)
+        mt_cell_wide(job.range.cell); /* the first use takes the lock itself */
     if (!mt_locked(change_locked, &job))
         mt_gap(MT_GAP_UNRECORDED_CALL);
     if (job.has_grown)

@@ -66,9 +66,7 @@ static struct mt_thread *make_thread(void)
     struct mt_thread *thread = &storage->thread;
     thread->shares = (struct mt_vector){ storage->shares, sizeof storage->shares, false };
     thread->tree = (struct mt_tree){ .nodes = { storage->nodes, sizeof storage->nodes, false },
-
                                      .count = MT_ROOT(MT_CUTS) };
-
     mt_memo_start(&thread->memo, storage->memo);
     mt_trail_start(&thread->trail, storage + 1);
     thread->signal_stack = storage->signal_stack;

@@ -59,15 +59,13 @@ struct mt_thread {
     uint32_t leaving;
     struct mt_vector shares; /* struct mt_share, by gauge */
     struct mt_gauges due;    /* with MT_LEAVE_PUBLISH */
-    bool missed;             /* the quick path has just looked in the memo */
-    bool
-        stale; /* the parent's, in a child forked by a signal handler that may return into a call */
+    bool missed;             /* a quick copy has just looked in the memo */
+    bool stale; /* the parent's, where a signal handler forked and may return into a call */
     struct mt_tally tally;
     struct mt_memo memo;
 
     struct mt_trail trail;
     struct mt_tree tree;
-
     uint32_t next_cell; /* a multiple of MT_CHUNK_CELLS when the chunk is used up */
     uint32_t spare_cells;
     uint32_t likely_cell; /* for the next walk to find */

@@ -13,8 +13,10 @@ extern const uint8_t mt_small_buckets[MT_SMALL_BELOW] MT_HIDDEN;
 MT_INLINE void mt_update_cell(struct mt_target target, enum mt_side side, struct mt_weight weight,
                               bool temporary)
 {
-    mt_cell_save_peak(target.cell, MT_LOAD(mt_peak.number));
-    if (mt_unlikely(weight.count != 1 || !mt_cell_try(target.cell, side, weight.bytes, temporary)))
+    mt_cell_save_peak(target.cell);
+    if (mt_likely(weight.count == 1 && mt_cell_has_room(target.cell, side, weight.bytes)))
+        mt_cell_add(target.cell, side, weight.bytes, temporary);
+    else
         mt_cell_add_wide(target.id, side, weight.count, weight.bytes, temporary);
 }
 

@@ -167,14 +167,18 @@ static void round_count(uint64_t *count, int64_t *carry)
     *carry = exact - (int64_t)(*count * mt_settings.count_unit);
 }
 
-/* Returns whether the cell has anything to show. Writes its path, but not yet its row. */
+/*
+ * Returns whether the cell has anything to show: a stale state's has only a call of the parent's.
+ * Writes its path, but not yet its row.
+ */
 static bool make_row(struct speller *speller, int64_t carries[2][ROUNDED_COUNTS], uint32_t id,
                      struct mt_dump_row *row)
 {
     struct mt_thread *owner = mt_cell_owner(id);
 
-    if (!mt_cell_read_locked(id, row) || !(row->calls | row->frees | row->live_blocks |
-                                           row->live_bytes | row->at_peak_bytes | row->reallocs))
+    if (owner->outermost->stale || !mt_cell_read_locked(id, row) ||
+        !(row->calls | row->frees | row->live_blocks | row->live_bytes | row->at_peak_bytes |
+          row->reallocs))
         return false;
     if (row->kind == MT_KIND_HEAP) {
         live_bytes[MT_GAUGE_PROCESS] += row->live_bytes;

@@ -44,7 +44,8 @@ MT_SLOW static void start_afresh(struct mt_memo *memo)
     const uint64_t signals = mt_sys_block_signals();
 
     if (memo->storage.bytes < LARGEST_BYTES)
-        mt_vector_grow(&memo->storage, MT_PART_MEMO, MT_MIN(memo->storage.bytes * 4, LARGEST_BYTES));
+        mt_vector_grow(&memo->storage, MT_PART_MEMO,
+                       MT_MIN(memo->storage.bytes * 4, LARGEST_BYTES));
     else if (memo->merit < 0)
         memo->resting = RESTING_WALKS;
     memo->merit = 0;

@@ -77,7 +77,7 @@ MT_INLINE uintptr_t mt_step_top(const struct mt_readable *readable, uintptr_t sp
 {
     return sp % sizeof sp == 0 && sp - readable->start < readable->bytes
                ? readable->start + readable->bytes
-               : 0;
+               : sp;
 }
 
 /* Moves `at` to the caller of a plain frame, if that ends by `top`. */
@@ -91,13 +91,13 @@ MT_INLINE bool mt_step_plain(const struct mt_shape *shape, struct mt_registers *
             return false;
     }
 
-    const uintptr_t *cfa = (const uintptr_t *)base + shape->words;
-    if (mt_unlikely((uintptr_t)cfa > top))
+    const uintptr_t cfa = base + shape->words * sizeof base;
+    if (mt_unlikely(cfa > top))
         return false;
 
-    const uintptr_t saved_fp = cfa[shape->fp_word];
-    at->sp = (uintptr_t)cfa;
-    at->pc = *mt_return_slot((uintptr_t)cfa);
+    const uintptr_t saved_fp = ((const uintptr_t *)cfa)[shape->fp_word];
+    at->sp = cfa;
+    at->pc = *mt_return_slot(cfa);
     at->fp = shape->fp_word != MT_FP_KEPT ? saved_fp : at->fp;
     return true;
 }

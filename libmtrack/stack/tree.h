@@ -5,7 +5,7 @@
  * The paths under a node form a binary trie by their hash. Unlike one large hash table, that keeps
  * what is used together in the same cache lines, and it never has to be rebuilt.
  *
- * Only the owner adds to the tree. A dump reads the paths of the nodes up to a cell's.
+ * Only the owner adds to the tree. A dump reads the paths up to a cell's, and notes their rows.
  */
 #ifndef MT_STACK_TREE_H
 #define MT_STACK_TREE_H

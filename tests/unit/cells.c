@@ -2,6 +2,8 @@
 #include "libmtrack/count/cells.h"
 #include "tests/unit/unit.h"
 
+#include <pthread.h>
+
 enum {
     SLOTS = 16,
 };
@@ -85,4 +87,34 @@ TEST(copies_add_up_past_the_same_limits)
     const struct mt_dump_row copies = total(snapshot(), MT_KIND_COPY);
     EQUAL(copies.calls, calls);
     EQUAL(copies.bytes, bytes);
+}
+
+static pthread_barrier_t turn;
+
+static void copy_while_a_fork_is_stuck(uint32_t number)
+{
+    if (number == 0) {
+        copy(1);
+        pthread_barrier_wait(&turn);
+        pthread_barrier_wait(&turn);
+        copy(2UL * MT_SUM_SIZE_LIMIT);
+        pthread_barrier_wait(&turn);
+        return;
+    }
+    pthread_barrier_wait(&turn);
+    mt_lock_before_fork();
+    pthread_barrier_wait(&turn);
+    pthread_barrier_wait(&turn);
+    mt_lock_after_fork(NULL);
+}
+
+TEST(a_call_too_large_for_its_cell_is_counted_without_the_lock)
+{
+    start();
+    pthread_barrier_init(&turn, NULL, 2);
+    run_threads(2, copy_while_a_fork_is_stuck);
+
+    const struct mt_dump_row copies = total(snapshot(), MT_KIND_COPY);
+    EQUAL(copies.calls, 2);
+    EQUAL(copies.bytes, 2UL * MT_SUM_SIZE_LIMIT + 1);
 }
