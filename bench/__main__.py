@@ -38,7 +38,7 @@ def parse_options() -> argparse.Namespace:
     add_list("--workloads", WORKLOADS)
     add_list("--tools", TOOLS, ["mtrack", "sampled", "heaptrack"])
     add_list("--cases", [*scaling.RECORDING, *scaling.REPORTING, *scaling.FORMATS])
-    parser.add_argument("--repeats", type=int, default=3, help="the best counts (default: 3)")
+    parser.add_argument("--repeats", type=int, default=3, help="the median counts (default: 3)")
     options = parser.parse_args()
     if options.repeats < 1:
         parser.error("--repeats must be at least 1")

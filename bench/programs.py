@@ -1,8 +1,10 @@
-"""The real programs. Each function prepares its input in a scratch folder and returns the job."""
+"""The real programs. Each function prepares its input in a scratch folder and returns a job that
+can run beside its others."""
 
 import random
 import socket
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -51,8 +53,7 @@ def git(scratch: Path) -> Job:
 
 def build(scratch: Path) -> Job:
     """Compiles 60 tiny files: some 240 short processes."""
-    project = scratch / "project"
-    project.mkdir(exist_ok=True)
+    project = Path(tempfile.mkdtemp(dir=scratch))
     for unit in range(60):
         text = f"#include <stdio.h>\nint unit{unit}(int n) {{ return printf(\"%d\", n * n); }}\n"
         (project / f"unit{unit}.c").write_text(text)

@@ -58,8 +58,9 @@ def recording(runner: Runner, wanted: Callable[[str], bool]) -> None:
     print_head("under mtrack", f"{'/ native':>10}{'ns added':>10}{'MiB added':>10}")
     for name in filter(wanted, RECORDING):
         case = RECORDING[name]
-        small = runner.best(case.job(1), ["mtrack"])["mtrack"]
-        native, large = runner.best(case.job(10), ["native", "mtrack"]).values()
+        native, large, small = runner.compare(
+            (case.job(10), "native"), (case.job(10), "mtrack"), (case.job(1), "mtrack")
+        )
         each = (large.cpu - native.cpu) / (10 * case.count) * 1e9
         added = f"{large.cpu / native.cpu:9.2f}x{each:10.1f}{(large.rss - native.rss) / MIB:10.1f}"
         print_row(name, case.count, small, large, added)
@@ -72,8 +73,8 @@ def reporting(runner: Runner, wanted: Callable[[str], bool]) -> None:
         folders = [runner.scratch / f"{name}-{factor}" for factor in (1, 10)]
         for factor, folder in zip((1, 10), folders if forms else ()):
             runner.once(case.job(factor), "mtrack")
-            runner.files("mtrack").rename(folder)
+            runner.files.rename(folder)
         for form in forms:
-            jobs = (Job([REPORT, "--format", form, "-o", "report", str(path)]) for path in folders)
-            small, large = (runner.best(job, ["native"])["native"] for job in jobs)
+            jobs = (Job([REPORT, "--format", form, "-o", f"{at}.out", str(at)]) for at in folders)
+            small, large = runner.compare(*((job, "native") for job in jobs))
             print_row(f"{name}, {form}", case.count, small, large)

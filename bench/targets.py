@@ -1,5 +1,6 @@
 """The figures that have a target, and the measurements behind them."""
 
+import math
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,8 +9,7 @@ from statistics import geometric_mean
 from bench.programs import MANY_PROCESSES, WORKLOADS
 from bench.runner import MIB, REPORT, Cost, Job, Runner, scenario
 
-# A geometric mean needs positive terms, and noise can make a small added cost negative.
-LEAST_SHARE = 0.01
+
 OWN_SHARES = {"python": 1 / 6, "sqlite": 1 / 6, "lua": 1 / 6, "cc1plus": 1 / 2}
 # heaptrack's interpreter needs 18 GB for cc1plus. Where it is stopped, the ratio is a lower bound.
 PEER_LIMITS = "ulimit -c 0 -v 4194304 -t 60"
@@ -28,6 +28,8 @@ class Figure:
         return self.value >= goal if self.higher_is_better else self.value <= goal
 
     def verdict(self) -> str:
+        if math.isnan(self.value):
+            return "too noisy: raise --repeats"
         if self.aim is not None and self.reaches(self.aim):
             return "aim"
         if self.must is None:
@@ -36,8 +38,9 @@ class Figure:
 
 
 def share_of_heaptrack(costs: dict[str, Cost]) -> float:
-    native = costs["native"].cpu
-    return (costs["mtrack"].cpu - native) / (costs["heaptrack"].cpu - native)
+    """Not a number if noise made a profiled run the faster: that must not flatter a mean."""
+    ours, theirs = (costs[tool].cpu - costs["native"].cpu for tool in ("mtrack", "heaptrack"))
+    return ours / theirs if min(ours, theirs) > 0 else math.nan
 
 
 def print_program(name: str, tools: list[str], costs: dict[str, Cost]) -> None:
@@ -60,7 +63,7 @@ def program_figures(results: dict[str, dict[str, Cost]]) -> Iterator[Figure]:
 
     shares = {name: share_of_heaptrack(c) for name, c in having("mtrack", "heaptrack").items()}
     if shares:
-        mean = geometric_mean(max(share, LEAST_SHARE) for share in shares.values())
+        mean = geometric_mean(shares.values())
         worst = max(shares, key=shares.__getitem__)
         yield Figure("CPU added / heaptrack's, geometric mean", mean, 1 / 10, 1 / 20)
         yield Figure(f"CPU added / heaptrack's, worst ({worst})", shares[worst], 1 / 3, 1 / 20)
@@ -87,8 +90,9 @@ def programs(runner: Runner, names: list[str], tools: list[str]) -> Iterator[Fig
     results = {}
     for name in names:
         blind = ("heaptrack", "dhat") if name in MANY_PROCESSES else ()
-        job = WORKLOADS[name](runner.scratch)
-        results[name] = runner.best(job, (tool for tool in tools if tool not in blind))
+        seeing = [tool for tool in tools if tool not in blind]
+        costs = runner.compare(*((WORKLOADS[name](runner.scratch), tool) for tool in seeing))
+        results[name] = dict(zip(seeing, costs))
         print_program(name, tools, results[name])
     return program_figures(results)
 
@@ -97,19 +101,19 @@ def threads(runner: Runner, tools: list[str]) -> Iterator[Figure]:
     added = {}
     calls = 20_000_000
     for name in ("one_thread", "two_threads"):
-        costs = runner.best(scenario(name, calls), ("native", "mtrack"))
+        costs = runner.under(scenario(name, calls), ("native", "mtrack"))
         added[name] = (costs["mtrack"].cpu - costs["native"].cpu) / calls
         print(f"{name}: {added[name] * 1e9:.1f} ns added to a malloc and its free", flush=True)
     ratio = added["two_threads"] / added["one_thread"]
     yield Figure("cost added to a call, two threads / one", ratio, 1.5, 1.1)
     for name in ("producer_consumer", "many_threads") if "heaptrack" in tools else ():
-        costs = runner.best(scenario(name, 3_000_000), ("native", "mtrack", "heaptrack"))
+        costs = runner.under(scenario(name, 3_000_000), ("native", "mtrack", "heaptrack"))
         print(f"{name}:", ", ".join(f"{tool} {c.cpu:.3f} s" for tool, c in costs.items()))
         yield Figure(f"CPU added / heaptrack's, {name}", share_of_heaptrack(costs), 1 / 10, 1 / 20)
 
 
 def start(runner: Runner) -> Iterator[Figure]:
-    costs = runner.best(Job(["/usr/bin/true"], runs=500), ("native", "mtrack"))
+    costs = runner.under(Job(["/usr/bin/true"], runs=500), ("native", "mtrack"))
     print("true:", ", ".join(f"{tool} {cost.cpu * 1e3:.3f} ms" for tool, cost in costs.items()))
     yield Figure("start and exit dump / native", costs["mtrack"].cpu / costs["native"].cpu, 2.5, 2)
 
@@ -124,9 +128,10 @@ def report(runner: Runner, names: list[str]) -> Iterator[Figure]:
     for name in (name for name in ("python", "cc1plus") if name in names):
         job = WORKLOADS[name](runner.scratch)
         runner.once(job, "mtrack")
+        (ours,) = runner.compare((Job([REPORT, str(runner.files)]), "native"))
         runner.once(job, "heaptrack")
-        ours = runner.best(Job([REPORT, str(runner.files("mtrack"))]), ["native"])["native"]
-        (record,) = runner.files("heaptrack").iterdir()
+        (written,) = runner.files.iterdir()
+        record = written.rename(runner.scratch / written.name)
         packer = "zstd" if record.suffix == ".zst" else "gzip"
         script = (
             f"set -eo pipefail; {PEER_LIMITS}; {packer} -dc {shlex.quote(str(record))}"
