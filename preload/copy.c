@@ -19,7 +19,7 @@ char *__strncat_chk(char *to, const char *from, size_t limit, size_t room);
 
 MT_APART static void record(const struct mt_caller *caller, size_t size, uint64_t began)
 {
-    if (mt_quick_copy(caller, size) != MT_QUICK_DONE)
+    if (mt_quick_copy(caller, size, MT_LOOK_BOTH) != MT_QUICK_DONE)
         mt_record_copy(caller, size, began);
 }
 
@@ -42,16 +42,17 @@ MT_APART static void *move_generally(void *to, const void *from, size_t size,
     const uint64_t began = mt_timer_start();
 
     MT_REAL(memmove)(to, from, size);
-    mt_record_copy(caller, size, began);
+    if (mt_quick_copy(caller, size, MT_LOOK_SEARCH) != MT_QUICK_DONE)
+        mt_record_copy(caller, size, began);
     return to;
 }
 
 /* memcpy@GLIBC_2.2.5 allows overlap, and this one definition stands for both versions. */
 MT_EXPORT void *memcpy(void *to, const void *from, size_t size)
 {
-    if (mt_unlikely(mt_record_skips_copy(size)))
-        return MT_STARTED_REAL(memmove)(to, from, size);
-    if (mt_likely(mt_quick_copy(MT_CALLER, size) == MT_QUICK_DONE) || mt_settings.skips_copies)
+    if (mt_likely(size < mt_settings.quick_copy_below)
+            ? mt_quick_copy(MT_CALLER, size, MT_LOOK_GLANCE) == MT_QUICK_DONE
+            : mt_record_skips_copy(size))
         return MT_STARTED_REAL(memmove)(to, from, size);
     to = move_generally(to, from, size, MT_CALLER);
     mt_keep_frame();

@@ -52,8 +52,9 @@ MT_INLINE enum mt_quick mt_quick_end(struct mt_thread *thread)
                                         : mt_quick_leave(thread, MT_QUICK_DONE);
 }
 
-/* Leaves walks to the general path, so that a wrapper need not save its arguments. */
-MT_INLINE enum mt_quick mt_quick_copy(const struct mt_caller *caller, uint64_t size)
+/* It leaves walks to the general path, and a glance needs so few registers that none is saved. */
+MT_INLINE enum mt_quick mt_quick_copy(const struct mt_caller *caller, uint64_t size,
+                                      enum mt_look look)
 {
     struct mt_thread *thread =
         mt_likely(size < mt_settings.quick_copy_below) ? mt_quick_enter(caller, 0) : NULL;
@@ -64,9 +65,10 @@ MT_INLINE enum mt_quick mt_quick_copy(const struct mt_caller *caller, uint64_t s
         __builtin_unreachable();
 
     const struct mt_target target =
-        mt_attribute_by_memo(thread, caller, thread->scope | mt_context(MT_KIND_COPY, 0));
+        mt_attribute_by_memo(thread, caller, thread->scope | mt_context(MT_KIND_COPY, 0), look);
     if (mt_unlikely(!target.cell || !mt_cell_has_room(target.cell, MT_SIDE_MADE, size))) {
-        thread->missed = !target.cell;
+        if (look & MT_LOOK_SEARCH)
+            thread->missed = !target.cell;
         return mt_quick_leave(thread, MT_QUICK_DECLINED);
     }
     mt_cell_add(target.cell, MT_SIDE_MADE, size, false);
@@ -91,7 +93,7 @@ MT_INLINE enum mt_quick mt_quick_alloc_in(enum mt_tier tier, const struct mt_cal
         return MT_QUICK_DECLINED;
 
     const uint32_t context = thread->scope | mt_context(MT_KIND_HEAP, 0);
-    struct mt_target target = mt_attribute_by_memo(thread, caller, context);
+    struct mt_target target = mt_attribute_by_memo(thread, caller, context, MT_LOOK_BOTH);
     if (mt_unlikely(!target.cell) && !(target = mt_attribute_by_walk(thread, caller, context)).cell)
         return mt_quick_leave(thread, MT_QUICK_DECLINED);
 

@@ -40,7 +40,7 @@ MT_INLINE bool mt_record_draw(uint64_t size)
 /* Each returns true if the call is left out, and there is nothing more to do for it. */
 MT_INLINE bool mt_record_skips_copy(uint64_t size)
 {
-    return size < mt_settings.skips_copy_below && mt_sample_skips();
+    return mt_settings.skips_copies || (size < mt_settings.skips_below && mt_sample_skips());
 }
 
 MT_INLINE bool mt_record_skips_alloc(uint64_t size)

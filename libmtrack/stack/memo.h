@@ -40,7 +40,7 @@ struct mt_memo {
 
 void mt_memo_start(struct mt_memo *memo, void *first_storage);
 
-/* Like mt_memo_find, but also keeps the buckets in order and the score. */
+/* Like a glance and a search, but also keeps the buckets in order and the score. */
 const struct mt_memo_entry *mt_memo_find_slow(struct mt_memo *memo, const struct mt_caller *caller,
                                               uint32_t context);
 
@@ -84,22 +84,38 @@ MT_INLINE bool mt_memo_holds(const struct mt_memo_entry *entry, const struct mt_
            mt_likely(mt_arch_first_difference(entry->checks).value == MT_MEMO_END);
 }
 
-/* NULL on a miss. Calls come in loops, so the entry that followed last time is tried first. */
-MT_INLINE const struct mt_memo_entry *mt_memo_find(struct mt_memo *memo,
-                                                   const struct mt_caller *caller, uint32_t context)
+/* The one likeliest entry if it holds, else NULL. Calls come in loops, so it followed last time. */
+MT_INLINE const struct mt_memo_entry *
+mt_memo_glance(struct mt_memo *memo, const struct mt_caller *caller, uint32_t context)
 {
     const uint64_t key = mt_memo_key(context);
     struct mt_memo_entry *entry = memo->last->after;
 
-    if (!mt_memo_holds(entry, caller, key)) {
+    if (mt_unlikely(entry->pc != caller->pc || entry->caller != caller)) {
         entry = *mt_memo_bucket(memo, caller, key);
-        while (entry && (entry == memo->last->after || !mt_memo_holds(entry, caller, key)))
-            entry = entry->next;
         if (!entry)
             return NULL;
         memo->last->after = entry;
     }
+    if (mt_unlikely(!mt_memo_holds(entry, caller, key)))
+        return NULL;
     memo->last = entry;
+    return entry;
+}
+
+/* After a glance, the rest of the bucket. */
+MT_INLINE const struct mt_memo_entry *
+mt_memo_search(struct mt_memo *memo, const struct mt_caller *caller, uint32_t context)
+{
+    const uint64_t key = mt_memo_key(context);
+    struct mt_memo_entry *entry = *mt_memo_bucket(memo, caller, key);
+
+    while (entry && (entry == memo->last->after || !mt_memo_holds(entry, caller, key)))
+        entry = entry->next;
+    if (entry) {
+        memo->last->after = entry;
+        memo->last = entry;
+    }
     return entry;
 }
 
