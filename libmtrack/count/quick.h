@@ -52,7 +52,7 @@ MT_INLINE enum mt_quick mt_quick_end(struct mt_thread *thread)
                                         : mt_quick_leave(thread, MT_QUICK_DONE);
 }
 
-/* It leaves walks to the general path, and a glance needs so few registers that none is saved. */
+/* It leaves walks to the general path, and with only a glance it needs few registers. */
 MT_INLINE enum mt_quick mt_quick_copy(const struct mt_caller *caller, uint64_t size,
                                       enum mt_look look)
 {
