@@ -1,4 +1,5 @@
 /* Recorded stacks against glibc's backtrace(), which unwinds through libgcc. */
+#include "libmtrack/base/memory.h"
 #include "libmtrack/count/record.h"
 #include "tests/unit/unit.h"
 
@@ -161,4 +162,21 @@ TEST(past_the_memory_cap_totals_stay_exact)
     EQUAL(total(dump, MT_KIND_COPY).calls, 19683);
     ck_assert_uint_gt(without_stack, 0);
     ck_assert_uint_gt(dump->rows_count, 1000);
+}
+
+TEST(the_wide_counters_of_sampled_stacks_lie_under_the_cap)
+{
+    uint64_t capped = 0;
+
+    START("MTRACK_MAX_MEMORY=1M", "MTRACK_SAMPLE=2");
+    size = 2;
+    for (uint32_t path = 0; path < 19683; path++)
+        descend(path, 9);
+
+    for (const struct mt_usage *usage = mt_usage; usage < mt_usage + MT_PART_COUNT; usage++)
+        capped += usage->capped ? usage->live : 0;
+    EQUAL(total(snapshot(), MT_KIND_COPY).bytes, 2UL * 19683);
+    EQUAL(mt_usage[MT_PART_EXTRAS].max, 0);
+    ck_assert(mt_memory_is_full());
+    ck_assert_uint_le(capped, MIB + 4 * KIB);
 }
