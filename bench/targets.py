@@ -9,7 +9,6 @@ from statistics import geometric_mean
 from bench.programs import MANY_PROCESSES, WORKLOADS
 from bench.runner import MIB, REPORT, Cost, Job, Runner, scenario
 
-
 OWN_SHARES = {"python": 1 / 6, "sqlite": 1 / 6, "lua": 1 / 6, "cc1plus": 1 / 2}
 # heaptrack's interpreter needs 18 GB for cc1plus. Where it is stopped, the ratio is a lower bound.
 PEER_LIMITS = "ulimit -c 0 -v 4194304 -t 60"

@@ -12,6 +12,8 @@ enum {
     WIDES_BYTES = MT_CHUNK_CELLS * sizeof(struct mt_wide),
 };
 
+static const uint64_t HALF_FULL_OF_CALLS = (uint64_t)1 << 62;
+
 struct mt_chunk_entry mt_chunks[MT_CHUNK_LIMIT] MT_SPARSE;
 uint32_t mt_first_cell = MT_CHUNK_CELLS;
 uint32_t mt_cell_end = MT_CHUNK_CELLS;
@@ -72,26 +74,26 @@ MT_INLINE struct mt_wide sum_up(const struct mt_cell *cell, const struct mt_wide
 {
     const uint32_t spare_bits = 32 - MT_SUM_TEMPORARY_SHIFT;
     struct mt_wide all = { .temporary = MT_LOAD(wide->temporary), .peak = peak };
-    uint32_t narrow[MT_SIDES];
-    uint64_t broad[MT_SIDES];
+    uint32_t narrow[MT_FLOWS];
+    uint64_t broad[MT_FLOWS];
 
 #pragma GCC unroll 2
-    for (enum mt_side side = 0; side < MT_SIDES; side++) {
-        const uint64_t sum = MT_ACQUIRE(cell->sums[side]);
+    for (enum mt_flow flow = 0; flow < MT_FLOWS; flow++) {
+        const uint64_t sum = MT_ACQUIRE(cell->sums[flow]);
 
-        narrow[side] = sum & MT_SUM_BYTES_MASK;
-        all.calls[side] = (sum >> MT_SUM_CALLS_SHIFT) + MT_ACQUIRE(wide->calls[side]);
-        broad[side] = MT_ACQUIRE(wide->bytes[side]);
-        all.bytes[side] = narrow[side] + broad[side];
+        narrow[flow] = sum & MT_SUM_BYTES_MASK;
+        all.calls[flow] = (sum >> MT_SUM_CALLS_SHIFT) + MT_ACQUIRE(wide->calls[flow]);
+        broad[flow] = MT_ACQUIRE(wide->bytes[flow]);
+        all.bytes[flow] = narrow[flow] + broad[flow];
         all.temporary += sum % ((uint64_t)1 << MT_SUM_CALLS_SHIFT) >> MT_SUM_TEMPORARY_SHIFT;
     }
 
     const uint32_t held = MT_LOAD(cell->peak) == peak
                               ? MT_LOAD(cell->at_peak)
-                              : narrow[MT_SIDE_MADE] - narrow[MT_SIDE_FREED];
+                              : narrow[MT_FLOW_MADE] - narrow[MT_FLOW_FREED];
     all.at_peak = (uint64_t)((int32_t)(held << spare_bits) >> spare_bits) +
                   (MT_LOAD(wide->peak) == peak ? MT_LOAD(wide->at_peak)
-                                               : broad[MT_SIDE_MADE] - broad[MT_SIDE_FREED]);
+                                               : broad[MT_FLOW_MADE] - broad[MT_FLOW_FREED]);
     return all;
 }
 
@@ -102,25 +104,25 @@ static void spill_locked(void *id)
     struct mt_wide *wide = mt_cell_wide(*(const uint32_t *)id);
 
     *wide = sum_up(cell, wide, MT_LOAD(mt_peak.number));
-    cell->sums[MT_SIDE_MADE] = cell->sums[MT_SIDE_FREED] = cell->at_peak = 0;
+    cell->sums[MT_FLOW_MADE] = cell->sums[MT_FLOW_FREED] = cell->at_peak = 0;
 }
 
-void mt_cell_add_wide(uint32_t id, enum mt_side side, uint64_t count, uint64_t bytes,
+void mt_cell_add_wide(uint32_t id, enum mt_flow flow, uint64_t count, uint64_t bytes,
                       bool temporary)
 {
-    const uint64_t sum = mt_cell(id)->sums[side];
+    const uint64_t sum = mt_cell(id)->sums[flow];
     struct mt_wide *wide = mt_cell_wide(id);
 
-    if (sum >> 62 || (sum & MT_SUM_BYTES_MASK) >= MT_SUM_LARGE_LIMIT / 2)
+    if (sum >= HALF_FULL_OF_CALLS || (sum & MT_SUM_BYTES_MASK) >= MT_SUM_LARGE_LIMIT / 2)
         mt_locked(spill_locked, &id);
 
     const uint32_t peak = MT_LOAD(mt_peak.number);
     if (wide->peak != peak) {
-        MT_STORE(wide->at_peak, wide->bytes[MT_SIDE_MADE] - wide->bytes[MT_SIDE_FREED]);
+        MT_STORE(wide->at_peak, wide->bytes[MT_FLOW_MADE] - wide->bytes[MT_FLOW_FREED]);
         MT_STORE(wide->peak, peak);
     }
-    mt_add(&wide->calls[side], count);
-    mt_add(&wide->bytes[side], bytes);
+    mt_add(&wide->calls[flow], count);
+    mt_add(&wide->bytes[flow], bytes);
     mt_add(&wide->temporary, count * temporary);
 }
 
@@ -152,16 +154,16 @@ bool mt_cell_read_locked(uint32_t id, struct mt_dump_row *row)
     const uint32_t peak = MT_LOAD(mt_peak.number);
     const struct mt_wide own =
         sum_up(cell, MT_LOAD(chunk->has_wides) ? &chunk->wides[at] : &NO_WIDE, peak);
-    const uint64_t calls = own.calls[MT_SIDE_MADE];
-    const uint64_t frees = own.calls[MT_SIDE_FREED] + mt_frees_count(&remote->frees);
-    const uint64_t held = own.bytes[MT_SIDE_MADE] - own.bytes[MT_SIDE_FREED];
+    const uint64_t calls = own.calls[MT_FLOW_MADE];
+    const uint64_t frees = own.calls[MT_FLOW_FREED] + mt_frees_count(&remote->frees);
+    const uint64_t held = own.bytes[MT_FLOW_MADE] - own.bytes[MT_FLOW_FREED];
     const uint64_t freed_by_others = mt_frees_bytes(&remote->frees);
     const uint64_t at_peak = less(
         own.at_peak, MT_LOAD(remote->peak) == peak ? MT_LOAD(remote->at_peak) : freed_by_others);
 
     *row = (struct mt_dump_row){
         .calls = calls - base->calls,
-        .bytes = own.bytes[MT_SIDE_MADE] - base->bytes,
+        .bytes = own.bytes[MT_FLOW_MADE] - base->bytes,
         .category = cell->gauges.category,
         .site = cell->gauges.site,
         .kind = kind,

@@ -38,14 +38,14 @@ enum {
     MT_SUM_SIZE_LIMIT = 1 << 20, /* larger calls would fill it too soon */
 };
 
-enum mt_side {
-    MT_SIDE_MADE,
-    MT_SIDE_FREED,
-    MT_SIDES,
+enum mt_flow {
+    MT_FLOW_MADE,
+    MT_FLOW_FREED,
+    MT_FLOWS,
 };
 
 struct mt_cell {
-    uint64_t sums[MT_SIDES];
+    uint64_t sums[MT_FLOWS];
     uint32_t at_peak; /* the difference of the sums when peak number `peak` was reached */
     uint32_t peak;
     struct mt_gauges gauges;
@@ -59,8 +59,8 @@ struct mt_target {
 
 /* Written by the owner; a mapping's, by the lock's holder. */
 struct mt_wide {
-    uint64_t calls[MT_SIDES];
-    uint64_t bytes[MT_SIDES];
+    uint64_t calls[MT_FLOWS];
+    uint64_t bytes[MT_FLOWS];
     uint64_t temporary;
     uint64_t at_peak;
     uint32_t peak;
@@ -154,14 +154,14 @@ MT_INLINE void mt_cell_save_peak(struct mt_cell *cell)
     const uint32_t peak = MT_LOAD(mt_peak.number);
 
     if (cell->peak != peak) {
-        MT_STORE(cell->at_peak, (uint32_t)(cell->sums[MT_SIDE_MADE] - cell->sums[MT_SIDE_FREED]));
+        MT_STORE(cell->at_peak, (uint32_t)(cell->sums[MT_FLOW_MADE] - cell->sums[MT_FLOW_FREED]));
         MT_STORE(cell->peak, peak);
     }
 }
 
-MT_INLINE bool mt_cell_has_room(const struct mt_cell *cell, enum mt_side side, uint64_t size)
+MT_INLINE bool mt_cell_has_room(const struct mt_cell *cell, enum mt_flow flow, uint64_t size)
 {
-    const uint64_t sum = cell->sums[side];
+    const uint64_t sum = cell->sums[flow];
 
     return mt_likely((int64_t)sum >= 0) &&
            (size < MT_SMALL_BELOW ||
@@ -169,14 +169,14 @@ MT_INLINE bool mt_cell_has_room(const struct mt_cell *cell, enum mt_side side, u
 }
 
 /* Counts one call, for which there is room. */
-MT_INLINE void mt_cell_add(struct mt_cell *cell, enum mt_side side, uint64_t size, bool temporary)
+MT_INLINE void mt_cell_add(struct mt_cell *cell, enum mt_flow flow, uint64_t size, bool temporary)
 {
-    mt_add(&cell->sums[side], (uint64_t)1 << MT_SUM_CALLS_SHIFT |
+    mt_add(&cell->sums[flow], (uint64_t)1 << MT_SUM_CALLS_SHIFT |
                                   (uint64_t)temporary << MT_SUM_TEMPORARY_SHIFT | size);
 }
 
 /* Counts what the above cannot, and empties the narrow sums if they are filling up. */
-MT_APART void mt_cell_add_wide(uint32_t id, enum mt_side side, uint64_t count, uint64_t bytes,
+MT_APART void mt_cell_add_wide(uint32_t id, enum mt_flow flow, uint64_t count, uint64_t bytes,
                                bool temporary);
 
 /* Gives a new cell its key, and with that makes it visible. */
@@ -200,7 +200,6 @@ MT_INLINE void *mt_cell_beside(void *array_slot, uint32_t id, size_t item_bytes)
 struct mt_wide *mt_cell_wide(uint32_t id);
 
 /* Each is NULL without memory. */
-
 MT_INLINE struct mt_extra *mt_cell_extra(uint32_t id)
 {
     return mt_cell_beside(&mt_chunk_of(id)->extras, id, sizeof(struct mt_extra));

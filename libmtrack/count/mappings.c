@@ -21,7 +21,7 @@ static void count_in(const struct mt_range *range)
 {
     if (!is_counted(range))
         return;
-    mt_cell_wide(range->cell)->bytes[MT_SIDE_MADE] += range->end - range->start;
+    mt_cell_wide(range->cell)->bytes[MT_FLOW_MADE] += range->end - range->start;
     mt_mapped.bytes += range->end - range->start;
     mt_mapped.peak = MT_MAX(mt_mapped.peak, mt_mapped.bytes);
     mt_mapped.high = MT_MAX(mt_mapped.high, mt_mapped.bytes);
@@ -31,7 +31,7 @@ static void count_out(const struct mt_range *range)
 {
     if (!is_counted(range))
         return;
-    mt_cell_wide(range->cell)->bytes[MT_SIDE_FREED] += range->end - range->start;
+    mt_cell_wide(range->cell)->bytes[MT_FLOW_FREED] += range->end - range->start;
     mt_mapped.bytes -= range->end - range->start;
 }
 
@@ -144,6 +144,6 @@ enum mt_pages mt_mappings_change_locked(enum mt_map_change change, struct mt_ran
     }
     tidy(first, end);
     if (made && is_counted(&range))
-        mt_cell_wide(range.cell)->calls[MT_SIDE_MADE]++;
+        mt_cell_wide(range.cell)->calls[MT_FLOW_MADE]++;
     return before;
 }

@@ -66,12 +66,12 @@ MT_INLINE enum mt_quick mt_quick_copy(const struct mt_caller *caller, uint64_t s
 
     const struct mt_target target =
         mt_attribute_by_memo(thread, caller, thread->scope | mt_context(MT_KIND_COPY, 0), look);
-    if (mt_unlikely(!target.cell || !mt_cell_has_room(target.cell, MT_SIDE_MADE, size))) {
+    if (mt_unlikely(!target.cell || !mt_cell_has_room(target.cell, MT_FLOW_MADE, size))) {
         if (look & MT_LOOK_SEARCH)
             thread->missed = !target.cell;
         return mt_quick_leave(thread, MT_QUICK_DECLINED);
     }
-    mt_cell_add(target.cell, MT_SIDE_MADE, size, false);
+    mt_cell_add(target.cell, MT_FLOW_MADE, size, false);
     mt_update_calls(thread, MT_KIND_COPY, size, (struct mt_weight){ 1, size });
     return mt_quick_leave(thread, MT_QUICK_DONE);
 }
@@ -97,10 +97,10 @@ MT_INLINE enum mt_quick mt_quick_alloc_in(enum mt_tier tier, const struct mt_cal
     if (mt_unlikely(!target.cell) && !(target = mt_attribute_by_walk(thread, caller, context)).cell)
         return mt_quick_leave(thread, MT_QUICK_DECLINED);
 
-    if (mt_unlikely(!mt_cell_has_room(target.cell, MT_SIDE_MADE, size)))
+    if (mt_unlikely(!mt_cell_has_room(target.cell, MT_FLOW_MADE, size)))
         return mt_quick_leave(thread, MT_QUICK_DECLINED);
     mt_cell_save_peak(target.cell);
-    mt_cell_add(target.cell, MT_SIDE_MADE, size, false);
+    mt_cell_add(target.cell, MT_FLOW_MADE, size, false);
 
     struct mt_extra *extra = resize ? mt_cell_extra(target.id) : NULL;
     if (extra)
@@ -143,7 +143,7 @@ MT_INLINE enum mt_quick mt_quick_free_in(enum mt_tier tier, bool anyones, const 
         return MT_QUICK_DECLINED;
 
     struct mt_cell *cell = own ? mt_cell(freed.cell) : NULL;
-    if (mt_unlikely(own && !mt_cell_has_room(cell, MT_SIDE_FREED, freed.size)))
+    if (mt_unlikely(own && !mt_cell_has_room(cell, MT_FLOW_FREED, freed.size)))
         return mt_quick_leave(thread, MT_QUICK_DECLINED);
     if (old) {
         old->size = freed.size;
@@ -152,7 +152,7 @@ MT_INLINE enum mt_quick mt_quick_free_in(enum mt_tier tier, bool anyones, const 
     mt_entry_clear(tier, record);
     if (own) {
         mt_cell_save_peak(cell);
-        mt_cell_add(cell, MT_SIDE_FREED, freed.size, !old && block == mt_self.last_block);
+        mt_cell_add(cell, MT_FLOW_FREED, freed.size, !old && block == mt_self.last_block);
         mt_update_free(thread, cell, (struct mt_weight){ 1, freed.size });
     } else {
         mt_remote_free(thread, freed);

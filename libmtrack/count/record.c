@@ -53,7 +53,7 @@ MT_INLINE struct mt_block release(const struct mt_caller *caller, const void *ad
         const struct mt_target target = { mt_cell(block.cell), block.cell };
         const struct mt_weight weight = mt_sample_weigh(block.size);
 
-        mt_update_cell(target, MT_SIDE_FREED, weight, !resizing && address == mt_self.last_block);
+        mt_update_cell(target, MT_FLOW_FREED, weight, !resizing && address == mt_self.last_block);
         mt_update_free(thread, target.cell, weight);
     } else {
         mt_remote_free(thread, block);
@@ -89,7 +89,7 @@ MT_INLINE void count_alloc(struct mt_thread *thread, struct mt_target target, co
 
     if (mt_unlikely(!target.cell))
         return;
-    mt_update_cell(target, MT_SIDE_MADE, weight, false);
+    mt_update_cell(target, MT_FLOW_MADE, weight, false);
     mt_update_alloc(thread, target.cell, size, weight);
     if (mt_unlikely(!filed))
         mt_remote_free(thread, block);
@@ -188,7 +188,7 @@ MT_INLINE void count_copy(const struct mt_caller *caller, uint32_t label, uint64
     if (mt_likely(target.cell)) {
         const struct mt_weight weight = mt_sample_weigh(size);
 
-        mt_update_cell(target, MT_SIDE_MADE, weight, false);
+        mt_update_cell(target, MT_FLOW_MADE, weight, false);
         mt_update_calls(thread, MT_KIND_COPY, size, weight);
         if (mt_unlikely(ns))
             count_time(thread, target.id, MT_KIND_COPY, size, ns);
@@ -227,7 +227,7 @@ static uint32_t count_plain_call(const struct mt_caller *caller, uint32_t contex
 
     const struct mt_target target = mt_attribute(thread, caller, context);
     if (target.cell)
-        mt_update_cell(target, MT_SIDE_MADE, (struct mt_weight){ 1, size }, false);
+        mt_update_cell(target, MT_FLOW_MADE, (struct mt_weight){ 1, size }, false);
     mt_leave(thread);
     return target.id;
 }

@@ -10,14 +10,14 @@
 extern const uint8_t mt_small_buckets[MT_SMALL_BELOW] MT_HIDDEN;
 
 /* Any call's weight, in its cell. */
-MT_INLINE void mt_update_cell(struct mt_target target, enum mt_side side, struct mt_weight weight,
+MT_INLINE void mt_update_cell(struct mt_target target, enum mt_flow flow, struct mt_weight weight,
                               bool temporary)
 {
     mt_cell_save_peak(target.cell);
-    if (mt_likely(weight.count == 1 && mt_cell_has_room(target.cell, side, weight.bytes)))
-        mt_cell_add(target.cell, side, weight.bytes, temporary);
+    if (mt_likely(weight.count == 1 && mt_cell_has_room(target.cell, flow, weight.bytes)))
+        mt_cell_add(target.cell, flow, weight.bytes, temporary);
     else
-        mt_cell_add_wide(target.id, side, weight.count, weight.bytes, temporary);
+        mt_cell_add_wide(target.id, flow, weight.count, weight.bytes, temporary);
 }
 
 MT_INLINE void mt_update_calls(struct mt_thread *thread, enum mt_kind kind, uint64_t size,

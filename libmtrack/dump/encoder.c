@@ -14,12 +14,11 @@ MT_INLINE uint8_t *put_varint(uint8_t *out, uint64_t value)
     for (; mt_unlikely(value >> 21); value >>= 7)
         *out++ = (uint8_t)(value | 0x80);
 
-    const uint32_t second = value >= 1 << 7;
     const uint32_t third = value >= 1 << 14;
-    out[0] = (uint8_t)(value | second << 7);
+    out[0] = (uint8_t)(value | 0x80);
     out[1] = (uint8_t)(value >> 7 | third << 7);
     out[2] = (uint8_t)(value >> 14);
-    return out + 1 + second + third;
+    return out + 2 + third;
 }
 
 static void put_head(uint8_t *out, uint64_t type, uint64_t texts, uint64_t length)

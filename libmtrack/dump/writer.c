@@ -21,9 +21,8 @@ enum {
     MOST_RECENT_BITS = 12,
 };
 
-/* Spells out paths, as a dump has a node for each frame. Paths that start alike mostly share them.
- */
-struct speller {
+/* A dump has a node for each frame. Paths that start alike mostly share theirs. */
+static struct {
     uint32_t nodes;
     uint32_t recent_bits;
     struct written {
@@ -31,11 +30,12 @@ struct speller {
         uint32_t frame;
         uint32_t id;
     } recent[1 << MOST_RECENT_BITS];
-};
+} speller MT_SPARSE;
 
 static struct mt_encoder encoder MT_SPARSE;
-static uint64_t
-    live_bytes[MT_GAUGE_LIMIT] MT_SPARSE; /* by gauge, from the rows; zero between dumps */
+
+/* By gauge, from the rows; zero between dumps. */
+static uint64_t live_bytes[MT_GAUGE_LIMIT] MT_SPARSE;
 
 static void put(enum mt_table table, const void *row)
 {
@@ -54,9 +54,8 @@ static void put_code(void)
     }
 }
 
-/* Gives a path's frames a node each, and returns the last.  */
-static uint32_t put_path(struct speller *speller, const struct mt_thread *thread,
-                         const struct mt_path *path)
+/* Gives a path's frames a node each, and returns the last. */
+static uint32_t put_path(const struct mt_thread *thread, const struct mt_path *path)
 {
     uint32_t node = mt_tree_path(&thread->tree, path->parent)->dump_row;
     uint32_t frames[MT_PATH_FRAMES];
@@ -66,10 +65,10 @@ static uint32_t put_path(struct speller *speller, const struct mt_thread *thread
         frames[count++] = mt_codes_pop(&left);
     while (count-- > 0) {
         const uint64_t hash = mt_hash((uint64_t)frames[count] << 32 | node);
-        struct written *recent = &speller->recent[hash >> (64 - speller->recent_bits)];
+        struct written *recent = &speller.recent[hash >> (64 - speller.recent_bits)];
 
         if (recent->parent != node || recent->frame != frames[count]) {
-            *recent = (struct written){ node, frames[count], ++speller->nodes };
+            *recent = (struct written){ node, frames[count], ++speller.nodes };
             put(MT_TABLE_NODES, &(struct mt_dump_node){ node, frames[count], 0 });
         }
         node = recent->id;
@@ -78,8 +77,7 @@ static uint32_t put_path(struct speller *speller, const struct mt_thread *thread
 }
 
 /* A thread's nodes are written as its cells call for them, which is the order of their making. */
-static uint32_t put_stack(struct speller *speller, struct mt_thread *thread,
-                          const struct mt_path *stack)
+static uint32_t put_stack(struct mt_thread *thread, const struct mt_path *stack)
 {
     while (thread->dump_node_count < MT_MAX(stack->parent, MT_CUTS)) {
         const uint32_t id = ++thread->dump_node_count;
@@ -87,9 +85,9 @@ static uint32_t put_stack(struct speller *speller, struct mt_thread *thread,
 
         if (!node->frames)
             put(MT_TABLE_NODES, &(struct mt_dump_node){ .cut = id - MT_ROOT(0) });
-        node->dump_row = node->frames ? put_path(speller, thread, node) : ++speller->nodes;
+        node->dump_row = node->frames ? put_path(thread, node) : ++speller.nodes;
     }
-    return put_path(speller, thread, stack);
+    return put_path(thread, stack);
 }
 
 static void put_thread(struct mt_dump_thread row, const struct mt_totals *totals, const char *name)
@@ -171,8 +169,7 @@ static void round_count(uint64_t *count, int64_t *carry)
  * Returns whether the cell has anything to show: a stale state's has only a call of the parent's.
  * Writes its path, but not yet its row.
  */
-static bool make_row(struct speller *speller, int64_t carries[2][ROUNDED_COUNTS], uint32_t id,
-                     struct mt_dump_row *row)
+static bool make_row(int64_t carries[2][ROUNDED_COUNTS], uint32_t id, struct mt_dump_row *row)
 {
     struct mt_thread *owner = mt_cell_owner(id);
 
@@ -192,7 +189,7 @@ static bool make_row(struct speller *speller, int64_t carries[2][ROUNDED_COUNTS]
         for (size_t i = 0; i < ROUNDED_COUNTS; i++)
             round_count(counts[i], &carries[row->kind][i]);
     }
-    row->node = put_stack(speller, owner, mt_cell_key(id));
+    row->node = put_stack(owner, mt_cell_key(id));
     row->site -= MT_GAUGE_NO_SITE;
     row->thread = owner->outermost->dump_row;
     return true;
@@ -201,7 +198,6 @@ static bool make_row(struct speller *speller, int64_t carries[2][ROUNDED_COUNTS]
 /* In batches, as each change of table starts a record. */
 static void put_rows(void)
 {
-    static struct speller speller MT_SPARSE;
     int64_t carries[2][ROUNDED_COUNTS] = { { 0 } };
     struct mt_dump_row rows[ROWS_IN_A_BATCH];
 
@@ -215,7 +211,7 @@ static void put_rows(void)
         size_t count = 0;
 
         for (; id < mt_cell_end && count < MT_LENGTH(rows); id++)
-            count += make_row(&speller, carries, id, &rows[count]);
+            count += make_row(carries, id, &rows[count]);
         for (size_t i = 0; i < count; i++)
             put(MT_TABLE_ROWS, &rows[i]);
     }
@@ -331,7 +327,6 @@ int mt_writer_write_locked(const struct mt_occasion *occasion, mt_sink *sink, vo
 
     mt_encoder_start(&encoder, sink, context);
     put_code();
-
     put_threads();
     put_rows();
     put_gauges();

@@ -29,8 +29,8 @@ struct mt_shape {
 };
 
 /*
- * A thread's table of the plain rules in use. It is indexed by the low bits of the address, which
- * costs no time and keeps a function's rules in one cache line. It grows while it misses.
+ * A thread's table of the plain rules in use. It is indexed by the low bits of the address, as a
+ * hash would lengthen every step. It grows while it misses.
  */
 struct mt_near {
     struct mt_vector rules; /* struct mt_near_rule */

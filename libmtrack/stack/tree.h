@@ -46,8 +46,7 @@ struct mt_tree {
     uint32_t likely; /* a node that the next walk may well pass; the owner may set it */
 };
 
-/* A frame's code is its id above two bits that tell the code's width. Early frames get short ones.
- */
+/* A frame's code is its id above two bits that tell the code's width. Low ids get short ones. */
 MT_INLINE uint32_t mt_code_of(uint32_t frame)
 {
     return frame << 2 | (uint32_t)((frame >= 1 << 8) + (frame >= 1 << 11) + (frame >= 1 << 14));

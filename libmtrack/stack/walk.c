@@ -98,8 +98,7 @@ MT_SLOW static void renew(struct mt_trail *trail, uint64_t generation)
     trail->generation = generation;
 }
 
-/* Returns the innermost step that may be met. The trail is void until the walk has laid it again.
- */
+/* Returns the innermost step that may be met. The trail is void until it is laid again. */
 MT_INLINE struct mt_step *begin_walk(struct mt_trail *trail, const struct mt_caller *caller)
 {
     const uint64_t generation = MT_LOAD(mt_frames_generation);
