@@ -19,13 +19,14 @@ char *__strncat_chk(char *to, const char *from, size_t limit, size_t room);
 
 MT_APART static void record(const struct mt_caller *caller, size_t size, uint64_t began)
 {
-    if (mt_quick_copy(caller, size, MT_LOOK_BOTH) != MT_QUICK_DONE)
+    if (!mt_settings.quick_copy_below || mt_quick_copy(caller, size, MT_LOOK_BOTH) != MT_QUICK_DONE)
         mt_record_copy(caller, size, began);
 }
 
 MT_INLINE void copied(const struct mt_caller *caller, size_t size, uint64_t began)
 {
-    record(caller, size, began);
+    if (!mt_record_skips_copy(size))
+        record(caller, size, began);
     mt_keep_frame();
 }
 
@@ -42,19 +43,36 @@ MT_APART static void *move_generally(void *to, const void *from, size_t size,
     const uint64_t began = mt_timer_start();
 
     MT_REAL(memmove)(to, from, size);
-    if (mt_quick_copy(caller, size, MT_LOOK_SEARCH) != MT_QUICK_DONE)
-        mt_record_copy(caller, size, began);
+    record(caller, size, began);
+    return to;
+}
+
+/* For a small copy that a glance did not settle. */
+MT_APART static void *move_further(void *to, const void *from, size_t size,
+                                   const struct mt_caller *caller)
+{
+    if (size >= MT_SMALL_BELOW)
+        __builtin_unreachable();
+    to = MT_STARTED_REAL(memmove)(to, from, size);
+    if (mt_unlikely(mt_quick_copy(caller, size, MT_LOOK_FURTHER) != MT_QUICK_DONE))
+        mt_record_drawn_copy(caller, size, 0);
     return to;
 }
 
 /* memcpy@GLIBC_2.2.5 allows overlap, and this one definition stands for both versions. */
 MT_EXPORT void *memcpy(void *to, const void *from, size_t size)
 {
-    if (mt_likely(size < mt_settings.quick_copy_below)
-            ? mt_quick_copy(MT_CALLER, size, MT_LOOK_GLANCE) == MT_QUICK_DONE
-            : mt_record_skips_copy(size))
-        return MT_STARTED_REAL(memmove)(to, from, size);
-    to = move_generally(to, from, size, MT_CALLER);
+    if (mt_likely(size < mt_settings.quick_copy_below)) {
+        if (size >= MT_SMALL_BELOW)
+            __builtin_unreachable();
+        if (mt_likely(mt_quick_copy(MT_CALLER, size, MT_LOOK_GLANCE) == MT_QUICK_DONE))
+            return MT_STARTED_REAL(memmove)(to, from, size);
+        to = move_further(to, from, size, MT_CALLER);
+    } else {
+        if (mt_likely(mt_record_skips_copy(size)))
+            return MT_STARTED_REAL(memmove)(to, from, size);
+        to = move_generally(to, from, size, MT_CALLER);
+    }
     mt_keep_frame();
     return to;
 }

@@ -11,16 +11,15 @@ void *mt_heap_allocated(const struct mt_caller *caller, void *block, uint64_t si
     return block;
 }
 
-void mt_heap_release(void *block, uintptr_t second, uintptr_t third, void *real, uintptr_t pc,
-                     enum mt_quick quick)
+void mt_heap_release_generally(void *block, uintptr_t second, uintptr_t third, void *real,
+                               uintptr_t pc)
 {
     struct mt_block freed = { 0 };
 
-    if (!mt_quick_took(quick) && block) {
+    if (block) {
         if (mt_unlikely(mt_code_holds(mt_host.loader, pc)))
             mt_loader_freed(block);
-        if (!mt_quick_free_elsewhere(block, NULL))
-            freed = mt_record_free(&(struct mt_caller){ .pc = pc }, block);
+        freed = mt_record_free(&(struct mt_caller){ .pc = pc }, block);
     }
 
     const uint64_t began = mt_timer_start();

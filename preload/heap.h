@@ -11,45 +11,71 @@
 /* The general path for a call's result, which it returns. */
 void *mt_heap_allocated(const struct mt_caller *caller, void *block, uint64_t size, uint64_t began);
 
-/* The same, trying the quick path first. */
+/* The same, for a size that mt_quick_is_common accepts. */
 MT_INLINE void *mt_heap_allocated_quickly(const struct mt_caller *caller, void *block,
                                           uint64_t size)
 {
-    if (!mt_quick_took(mt_quick_alloc(caller, block, size, NULL)) &&
-        !(block && mt_record_skips_alloc(size)))
+    if (!mt_quick_took(mt_quick_alloc_in(MT_TIER_32, caller, block, size, NULL)))
         block = mt_heap_allocated(caller, block, size, 0);
     mt_keep_frame();
     return block;
 }
 
-/* The body of a wrapper whose `call` returns a block of `size` bytes. */
-#define MT_HEAP_ALLOCATE(size, call)                                                               \
-    if (mt_likely(!mt_settings.timing))                                                            \
-        return mt_heap_allocated_quickly(MT_CALLER, call, size);                                   \
+/* And for one that sampling mostly skips. */
+MT_INLINE void *mt_heap_allocated_by_chance(const struct mt_caller *caller, void *block,
+                                            uint64_t size)
+{
+    if (mt_unlikely(!block || !mt_record_skips_alloc()))
+        block = mt_heap_allocated(caller, block, size, 0);
+    mt_keep_frame();
+    return block;
+}
+
+/*
+ * The body of a wrapper whose `call` returns a block of `size` bytes. `started_call` does the same,
+ * but may take it that the library has started.
+ */
+#define MT_HEAP_ALLOCATE_BY(size, call, started_call)                                              \
+    if (mt_quick_is_common(size))                                                                  \
+        return mt_heap_allocated_quickly(MT_CALLER, started_call, size);                           \
+    if (mt_likely((size) < mt_settings.skips_below))                                               \
+        return mt_heap_allocated_by_chance(MT_CALLER, started_call, size);                         \
     const uint64_t began = mt_timer_start();                                                       \
     void *allocated = mt_heap_allocated(MT_CALLER, call, size, began);                             \
     mt_keep_frame();                                                                               \
     return allocated
 
+#define MT_HEAP_ALLOCATE(size, call) MT_HEAP_ALLOCATE_BY(size, call, call)
+
 /* Any further arguments of a function that frees (size, flags, alignment) travel in registers. */
 typedef void mt_release(void *block, uintptr_t second, uintptr_t third);
 
-/* Does what the quick path has left, and the real call. `pc` is the wrapper's return address. */
-void mt_heap_release(void *block, uintptr_t second, uintptr_t third, void *real, uintptr_t pc,
-                     enum mt_quick quick);
+/* The general path and the real call. `pc` is the wrapper's return address. */
+void mt_heap_release_generally(void *block, uintptr_t second, uintptr_t third, void *real,
+                               uintptr_t pc);
 
-/* A wrapper's return address, for one that needs no MT_CALLER. */
-#define MT_RETURNS_TO ((uintptr_t)__builtin_return_address(0))
+/* Does what mt_heap_release_quickly has left, and the real call. */
+MT_INLINE void mt_heap_release(void *block, uintptr_t second, uintptr_t third, void *real,
+                               uintptr_t pc, enum mt_quick quick)
+{
+    if (mt_quick_took(quick) ||
+        mt_likely(!mt_code_holds(mt_host.loader, pc) && mt_quick_free_elsewhere(block, NULL)))
+        ((mt_release *)real)(block, second, third);
+    else
+        mt_heap_release_generally(block, second, third, real, pc);
+}
 
 /*
  * The allocator's miss on the block then overlaps ours on its record. The loader's frees may be
  * unloads: a link map is too large for the common tier, and is never passed over as unsampled.
  */
-MT_INLINE enum mt_quick mt_heap_release_quickly(const void *block, uintptr_t pc)
+MT_INLINE enum mt_quick mt_heap_release_quickly(const void *block, const uintptr_t *pc)
 {
     if (mt_unlikely(!mt_settings.quick_below))
-        return mt_sample_may_hold(block) || mt_code_holds(mt_host.loader, pc) ? MT_QUICK_DECLINED
-                                                                              : MT_QUICK_DONE;
+        return mt_unlikely(mt_sample_may_hold(block)) ||
+                       mt_unlikely(mt_code_holds(mt_host.loader, *pc))
+                   ? MT_QUICK_DECLINED
+                   : MT_QUICK_DONE;
     __builtin_prefetch((const void *)((uintptr_t)block - sizeof(size_t)), 1);
     return mt_quick_free_in(MT_TIER_32, false, block, NULL);
 }
@@ -58,7 +84,7 @@ MT_INLINE enum mt_quick mt_heap_release_quickly(const void *block, uintptr_t pc)
 MT_INLINE void mt_heap_release_by(const struct mt_caller *caller, void *real, void *block,
                                   uintptr_t second, uintptr_t third)
 {
-    const enum mt_quick quick = mt_heap_release_quickly(block, caller->pc);
+    const enum mt_quick quick = mt_heap_release_quickly(block, &caller->pc);
 
     if (mt_likely(quick == MT_QUICK_DONE))
         ((mt_release *)real)(block, second, third);

@@ -16,12 +16,14 @@ static uint64_t product(size_t count, size_t size)
 
 MT_EXPORT void *malloc(size_t size)
 {
-    MT_HEAP_ALLOCATE(size, MT_REAL(malloc)(size));
+    MT_HEAP_ALLOCATE_BY(size, MT_REAL(malloc)(size), MT_STARTED_REAL(malloc)(size));
 }
 
 MT_EXPORT void *calloc(size_t count, size_t size)
 {
-    MT_HEAP_ALLOCATE(product(count, size), MT_REAL(calloc)(count, size));
+    const uint64_t bytes = product(count, size);
+
+    MT_HEAP_ALLOCATE_BY(bytes, MT_REAL(calloc)(count, size), MT_STARTED_REAL(calloc)(count, size));
 }
 
 MT_EXPORT void *valloc(size_t size)
@@ -82,7 +84,7 @@ MT_APART static void free_slowly(void *block, uintptr_t pc, enum mt_quick quick)
 /* Every way out is a jump, so that it saves few registers. */
 MT_EXPORT void free(void *block)
 {
-    const enum mt_quick quick = mt_heap_release_quickly(block, MT_RETURNS_TO);
+    const enum mt_quick quick = mt_heap_release_quickly(block, &MT_RETURNS_TO);
 
     if (mt_likely(quick == MT_QUICK_DONE))
         MT_STARTED_REAL(free)(block);
@@ -103,7 +105,14 @@ MT_EXPORT void free_aligned_sized(void *block, size_t alignment, size_t size)
     free(block);
 }
 
-MT_APART static void *reallocate(const struct mt_caller *caller, void *old, size_t size)
+/* A NULL for no bytes is no failure: the block was freed. */
+MT_INLINE void *reallocated(const struct mt_caller *caller, const struct mt_resize *resize,
+                            void *block, size_t size)
+{
+    return block || size ? mt_heap_resized(caller, resize, block, size) : NULL;
+}
+
+MT_APART static void *reallocate_generally(const struct mt_caller *caller, void *old, size_t size)
 {
     __typeof__(&realloc) real = MT_REAL(realloc);
 
@@ -113,27 +122,38 @@ MT_APART static void *reallocate(const struct mt_caller *caller, void *old, size
         return mt_heap_allocated(caller, real(NULL, size), size, began);
     }
 
-    if (!mt_sample_may_hold(old) && size && mt_record_skips_alloc(size)) {
+    if (size && size < mt_settings.skips_below && !mt_sample_may_hold(old) &&
+        mt_record_skips_alloc()) {
         void *block = real(old, size);
 
         return block ? block : mt_heap_allocated(caller, NULL, size, 0);
     }
 
+    const struct mt_resize resize = mt_record_resize_begin(caller, old);
+    return reallocated(caller, &resize, real(old, size), size);
+}
+
+MT_APART static void *reallocate(const struct mt_caller *caller, void *old, size_t size)
+{
     struct mt_resize resize = { .block = old };
+
     if (!mt_settings.quick_below ||
         !mt_quick_took(mt_quick_free_in(MT_TIER_32, false, old, &resize.old)))
-        resize = mt_record_resize_begin(caller, old);
+        return reallocate_generally(caller, old, size);
 
-    void *block = real(old, size);
-    if (mt_quick_took(mt_quick_alloc(caller, block, size, &resize)))
+    void *block = MT_STARTED_REAL(realloc)(old, size);
+    if (mt_quick_is_common(size) &&
+        mt_quick_took(mt_quick_alloc_in(MT_TIER_32, caller, block, size, &resize)))
         return block;
-    return block || size ? mt_heap_resized(caller, &resize, block, size) : NULL;
+    return reallocated(caller, &resize, block, size);
 }
 
 MT_EXPORT void *realloc(void *block, size_t size)
 {
-    if (!block && mt_likely(!mt_settings.timing))
-        return mt_heap_allocated_quickly(MT_CALLER, MT_REAL(realloc)(NULL, size), size);
+    if (!block) {
+        MT_HEAP_ALLOCATE_BY(size, MT_REAL(realloc)(NULL, size),
+                            MT_STARTED_REAL(realloc)(NULL, size));
+    }
     block = reallocate(MT_CALLER, block, size);
     mt_keep_frame();
     return block;

@@ -12,7 +12,7 @@
 
 /* clang-format off */
 #define MT_REALS(X)                                                                                \
-    X(free) X(memmove) X(malloc) X(calloc) X(realloc) X(reallocarray) X(posix_memalign)            \
+    X(free) X(malloc) X(calloc) X(realloc) X(memmove) X(reallocarray) X(posix_memalign)            \
     X(aligned_alloc) X(memalign) X(valloc) X(pvalloc) X(mallocx) X(rallocx) X(xallocx) X(dallocx)  \
     X(sdallocx)                                                                                    \
     X(wmemcpy) X(wmemmove) X(stpcpy) X(strncpy) X(strcat) X(strncat) X(strdup) X(strndup)          \

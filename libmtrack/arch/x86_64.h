@@ -50,6 +50,10 @@ MT_INLINE const uintptr_t *mt_return_slot(uintptr_t cfa)
     return (const uintptr_t *)cfa - 1;
 }
 
+/* A wrapper's return address, for one that needs no MT_CALLER. It is loaded only where it is used.
+ */
+#define MT_RETURNS_TO (*mt_return_slot((uintptr_t)__builtin_dwarf_cfa()))
+
 /* Adds to a counter that only this thread writes, so that other threads can read it whole. */
 MT_INLINE void mt_add(uint64_t *counter, uint64_t amount)
 {
@@ -70,6 +74,19 @@ MT_INLINE bool mt_subtract_below_zero(int64_t *counter, int64_t amount)
 
     __asm__("subq %2, %0" : "+m"(*counter), "=@ccs"(negative) : "er"(amount));
     return negative;
+#endif
+}
+
+/* Compares with a word that another thread may write. Compilers would load it first. */
+MT_INLINE bool mt_is_above(int64_t value, const int64_t *limit)
+{
+#ifdef MT_SANITIZED
+    return value > MT_LOAD(*limit);
+#else
+    bool above;
+
+    __asm__("cmpq %2, %1" : "=@ccg"(above) : "r"(value), "m"(*limit));
+    return above;
 #endif
 }
 

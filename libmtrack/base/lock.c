@@ -1,6 +1,5 @@
 #include "libmtrack/base/lock.h"
 
-#include "libmtrack/base/self.h"
 #include "libmtrack/base/sys.h"
 
 #include <errno.h>
@@ -55,14 +54,20 @@ static bool acquire(bool for_fork)
     return true;
 }
 
+static void unblock(uint64_t signals)
+{
+    if (!mt_self.in_series)
+        mt_sys_restore_signals(signals);
+}
+
 static bool enter(bool for_fork)
 {
     if (mt_self.inside)
         return false;
 
-    const uint64_t signals = mt_sys_block_signals();
+    const uint64_t signals = mt_self.in_series ? 0 : mt_sys_block_signals();
     if (!acquire(for_fork)) {
-        mt_sys_restore_signals(signals);
+        unblock(signals);
         return false;
     }
     old_signals = signals;
@@ -80,7 +85,7 @@ static void leave(void)
     mt_self.ready = mt_self.direct ? was_ready : NULL;
     if (__atomic_exchange_n(&state, FREE, __ATOMIC_RELEASE) == AWAITED)
         mt_sys(futex, &state, FUTEX_WAKE_PRIVATE, 1);
-    mt_sys_restore_signals(signals);
+    unblock(signals);
 }
 
 static void run(void (*work)(void *), void *argument)
@@ -103,6 +108,21 @@ bool mt_locked(void (*work)(void *), void *argument)
     run(work, argument);
     leave();
     return true;
+}
+
+bool mt_locked_in_series(void (*work)(void *), void *argument)
+{
+    if (!mt_self.in_series && !mt_self.inside) {
+        mt_self.signals = mt_sys_block_signals();
+        mt_self.in_series = true;
+    }
+    return mt_locked(work, argument);
+}
+
+void mt_lock_end_series_slow(void)
+{
+    mt_self.in_series = false;
+    mt_sys_restore_signals(mt_self.signals);
 }
 
 void mt_lock_before_fork(void)

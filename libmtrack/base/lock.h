@@ -8,10 +8,23 @@
 #ifndef MT_BASE_LOCK_H
 #define MT_BASE_LOCK_H
 
-#include "libmtrack/base/compiler.h"
+#include "libmtrack/base/self.h"
 
 /* Runs work(argument) under the lock and keeps errno. Returns false if it could not run. */
 bool mt_locked(void (*work)(void *), void *argument);
+
+/*
+ * The same, but signals stay blocked until the series is ended, which spares the locks in between
+ * their two system calls each. It must end before any of the host's code runs.
+ */
+bool mt_locked_in_series(void (*work)(void *), void *argument);
+MT_APART void mt_lock_end_series_slow(void);
+
+MT_INLINE void mt_lock_end_series(void)
+{
+    if (mt_unlikely(mt_self.in_series))
+        mt_lock_end_series_slow();
+}
 
 /* Around fork. `in_child` runs under the lock in the child; the parent passes NULL. */
 void mt_lock_before_fork(void);

@@ -35,11 +35,17 @@ MT_APART static uint32_t add_cell(struct mt_thread *thread, struct mt_path key, 
 }
 
 /* Stacks tend to return in the order in which they first came. */
-MT_INLINE void expect_after(struct mt_thread *thread, uint32_t id)
+MT_INLINE struct mt_target expect_after(struct mt_thread *thread, uint32_t id)
 {
-    thread->likely_cell = id - id % MT_CHUNK_CELLS + (id + 1) % MT_CHUNK_CELLS;
-    __builtin_prefetch(mt_cell_branch(thread->likely_cell) + 1);
-    __builtin_prefetch(mt_cell(thread->likely_cell) + 1);
+    struct mt_chunk *chunk = mt_chunk_of(id);
+    const uint32_t at = id % MT_CHUNK_CELLS;
+    const uint32_t next = (at + 1) % MT_CHUNK_CELLS;
+
+    thread->likely_cell = id - at + next;
+    thread->likely_key = &chunk->keys[next].path;
+    __builtin_prefetch(&chunk->keys[next + 1]);
+    __builtin_prefetch(&chunk->cells[next + 1]);
+    return (struct mt_target){ &chunk->cells[at], id };
 }
 
 MT_INLINE struct mt_branch *branch_of(const void *unused, uint32_t id)
@@ -51,7 +57,7 @@ MT_INLINE struct mt_branch *branch_of(const void *unused, uint32_t id)
 /* Where the id of the key's cell is, or belongs. */
 MT_INLINE uint32_t *find_cell(struct mt_thread *thread, const struct mt_path *key)
 {
-    const struct mt_path *likely = mt_cell_key(thread->likely_cell);
+    const struct mt_path *likely = thread->likely_key;
 
     if (likely->frames == key->frames && likely->parent == key->parent &&
         likely->context == key->context)
@@ -60,15 +66,17 @@ MT_INLINE uint32_t *find_cell(struct mt_thread *thread, const struct mt_path *ke
                         &key->context, branch_of, NULL);
 }
 
-MT_INLINE uint32_t walk_to_cell(struct mt_thread *thread, const struct mt_caller *caller,
-                                uint32_t context)
+struct mt_target mt_attribute_by_walk(struct mt_thread *thread, const struct mt_caller *caller,
+                                      uint32_t context)
 {
-    thread->tree.likely = mt_cell_key(thread->likely_cell)->parent;
+    if (mt_is_foreign(caller))
+        return (struct mt_target){ NULL, 0 };
+    thread->tree.likely = thread->likely_key->parent;
 
-    struct mt_path key = mt_walk(&thread->trail, &thread->tree, caller);
+    const struct mt_path *stack = mt_walk(&thread->trail, &thread->tree, caller);
+    const struct mt_path key = { stack->frames, stack->parent, { context } };
     uint32_t id = 0;
 
-    key.context = context;
     if (mt_likely(key.frames)) {
         uint32_t *link = find_cell(thread, &key);
 
@@ -79,35 +87,21 @@ MT_INLINE uint32_t walk_to_cell(struct mt_thread *thread, const struct mt_caller
             mt_memo_add(&thread->memo, caller, context, mt_walk_proof(&thread->trail, caller),
                         mt_cell(id), id);
     }
+    mt_lock_end_series();
     if (mt_unlikely(!id))
-        return mt_thread_spare_cell(thread, context, key.parent == MT_ROOT(MT_CUT_FORK));
-    expect_after(thread, id);
-    return id;
-}
-
-struct mt_target mt_attribute_by_walk(struct mt_thread *thread, const struct mt_caller *caller,
-                                      uint32_t context)
-{
-    if (mt_is_foreign(caller))
-        return (struct mt_target){ NULL, 0 };
-
-    const uint32_t id = walk_to_cell(thread, caller, context);
+        id = mt_thread_spare_cell(thread, context, key.parent == MT_ROOT(MT_CUT_FORK));
     mt_attribute_check(thread, caller, id);
-    return (struct mt_target){ mt_cell(id), id };
+    return expect_after(thread, id);
 }
 
 struct mt_target mt_attribute(struct mt_thread *thread, const struct mt_caller *caller,
                               uint32_t context)
 {
-    const bool missed = thread->missed;
-
-    thread->missed = false;
     context |= thread->scope;
     if (mt_is_paused(thread))
         return (struct mt_target){ NULL, mt_is_foreign(caller) ? 0 : MT_CELL_UNCOUNTED };
 
-    const struct mt_memo_entry *entry =
-        missed ? NULL : mt_memo_find_slow(&thread->memo, caller, context);
+    const struct mt_memo_entry *entry = mt_memo_find_slow(&thread->memo, caller, context);
     return entry ? mt_attribute_to(thread, caller, entry)
                  : mt_attribute_by_walk(thread, caller, context);
 }

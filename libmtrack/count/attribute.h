@@ -25,24 +25,24 @@ MT_INLINE struct mt_target mt_attribute_to(const struct mt_thread *thread,
     return (struct mt_target){ entry->answer, entry->answer_id };
 }
 
-/* How far to look in the memo. */
 enum mt_look {
     MT_LOOK_GLANCE = 1,
-    MT_LOOK_SEARCH = 2,
+    MT_LOOK_FURTHER = 2, /* in the rest of the memo, and then by a walk */
     MT_LOOK_BOTH = 3,
 };
 
-/* Without a walk. The target has no cell on a miss. */
-MT_INLINE struct mt_target mt_attribute_by_memo(struct mt_thread *thread,
+/* For a thread that is not paused. The target has no cell if a glance alone did not find it. */
+MT_INLINE struct mt_target mt_attribute_quickly(struct mt_thread *thread,
                                                 const struct mt_caller *caller, uint32_t context,
                                                 enum mt_look look)
 {
+    context |= thread->scope;
+
     const struct mt_memo_entry *entry =
         look & MT_LOOK_GLANCE ? mt_memo_glance(&thread->memo, caller, context) : NULL;
-
-    if (mt_unlikely(!entry) && look & MT_LOOK_SEARCH)
-        entry = mt_memo_search(&thread->memo, caller, context);
-
+    if (mt_unlikely(!entry) && look & MT_LOOK_FURTHER &&
+        !(entry = mt_memo_search(&thread->memo, caller, context)))
+        return mt_attribute_by_walk(thread, caller, context);
     return mt_likely(entry) ? mt_attribute_to(thread, caller, entry)
                             : (struct mt_target){ NULL, 0 };
 }

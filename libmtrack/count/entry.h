@@ -26,12 +26,11 @@ MT_INLINE bool mt_code_holds(struct mt_code_range range, uintptr_t pc)
 
 MT_INLINE bool mt_is_foreign(const struct mt_caller *caller)
 {
-    bool foreign = false;
-
 #pragma GCC unroll 4
     for (size_t i = 0; i < MT_LENGTH(mt_foreign_code); i++)
-        foreign |= mt_code_holds(mt_foreign_code[i], caller->pc);
-    return foreign;
+        if (mt_unlikely(mt_code_holds(mt_foreign_code[i], caller->pc)))
+            return true;
+    return false;
 }
 
 /* Whether what the thread allocates, copies and maps is left out just now. */

@@ -79,16 +79,22 @@ MT_INLINE bool mt_gauge_raise(struct mt_share *shares, uint64_t gauge, int64_t b
     const int64_t pending = share->pending + bytes;
 
     MT_STORE(share->pending, pending);
-    if (mt_likely(pending <= MT_LOAD(share->ceiling)))
+    if (mt_likely(!mt_is_above(pending, &share->ceiling)))
         return false;
 
-    const int64_t level = MT_LOAD(mt_published[gauge]) + pending;
-    const int64_t before = MT_LOAD(share->high);
-    const int64_t high = MT_MAX(MT_MAX(level, bytes), before);
-    if (high > before)
-        MT_STORE(share->high, high);
-    MT_STORE(share->ceiling, MT_MIN(pending, high));
-    if (marks_peak && level > MT_LOAD(mt_peak.next_above))
+    const int64_t published = MT_LOAD(mt_published[gauge]);
+    const int64_t level = published + pending;
+    if (mt_likely(published >= 0 && mt_is_above(level, &share->high))) { /* as a heap grows */
+        MT_STORE(share->high, level);
+        MT_STORE(share->ceiling, pending);
+    } else {
+        if (mt_is_above(MT_MAX(level, bytes), &share->high))
+            MT_STORE(share->high, MT_MAX(level, bytes));
+
+        const int64_t high = MT_LOAD(share->high);
+        MT_STORE(share->ceiling, MT_MIN(pending, high));
+    }
+    if (marks_peak && mt_is_above(level, &mt_peak.next_above))
         mt_peak_mark(level);
     return mt_unlikely(pending >= MT_PENDING_LIMIT);
 }

@@ -5,6 +5,14 @@ void mt_quick_finish(void)
     mt_leave_slow(mt_self.thread);
 }
 
+enum mt_quick mt_quick_seek_common(const struct mt_caller *caller, struct mt_thread *thread,
+                                   const void *block, uint64_t size, void *record,
+                                   const struct mt_resize *resize)
+{
+    return mt_quick_seek_alloc(MT_TIER_32, caller,
+                               (struct mt_quick_alloc){ thread, block, size, record, resize });
+}
+
 bool mt_quick_alloc_elsewhere(const struct mt_caller *caller, const void *block, uint64_t size,
                               const struct mt_resize *resize)
 {
@@ -14,6 +22,8 @@ bool mt_quick_alloc_elsewhere(const struct mt_caller *caller, const void *block,
         return false;
     if (tier == MT_TIER_512)
         return mt_quick_took(mt_quick_alloc_in(MT_TIER_512, caller, block, size, resize));
+    if (tier == MT_TIER_32)
+        return resize && mt_quick_took(mt_quick_alloc_in(MT_TIER_32, caller, block, size, resize));
     return tier == MT_TIER_16 &&
            mt_quick_took(mt_quick_alloc_in(MT_TIER_16, caller, block, size, resize));
 }

@@ -45,36 +45,75 @@ MT_INLINE enum mt_quick mt_quick_leave(struct mt_thread *thread, enum mt_quick r
     return result;
 }
 
-/* After a change to the gauges. */
-MT_INLINE enum mt_quick mt_quick_end(struct mt_thread *thread)
+/* After a change to the gauges, which may have left something `due`. */
+MT_INLINE enum mt_quick mt_quick_end(struct mt_thread *thread, bool due)
 {
-    return mt_unlikely(thread->leaving) ? MT_QUICK_UNFINISHED
-                                        : mt_quick_leave(thread, MT_QUICK_DONE);
+    return mt_unlikely(due) ? MT_QUICK_UNFINISHED : mt_quick_leave(thread, MT_QUICK_DONE);
 }
 
-/* It leaves walks to the general path, and with only a glance it needs few registers. */
+/* Only while mt_settings.quick_copy_below is not 0. With a glance alone, it needs few registers. */
 MT_INLINE enum mt_quick mt_quick_copy(const struct mt_caller *caller, uint64_t size,
                                       enum mt_look look)
 {
-    struct mt_thread *thread =
-        mt_likely(size < mt_settings.quick_copy_below) ? mt_quick_enter(caller, 0) : NULL;
+    struct mt_thread *thread = mt_quick_enter(caller, 0);
 
     if (mt_unlikely(!thread))
         return MT_QUICK_DECLINED;
-    if (size >= MT_SMALL_BELOW)
-        __builtin_unreachable();
 
     const struct mt_target target =
-        mt_attribute_by_memo(thread, caller, thread->scope | mt_context(MT_KIND_COPY, 0), look);
-    if (mt_unlikely(!target.cell || !mt_cell_has_room(target.cell, MT_FLOW_MADE, size))) {
-        if (look & MT_LOOK_SEARCH)
-            thread->missed = !target.cell;
+        mt_attribute_quickly(thread, caller, mt_context(MT_KIND_COPY, 0), look);
+    if (mt_unlikely(!target.cell))
+        return mt_quick_leave(thread, look & MT_LOOK_FURTHER ? MT_QUICK_DONE : MT_QUICK_DECLINED);
+    if (mt_unlikely(!mt_cell_has_room(target.cell, MT_FLOW_MADE, size)))
         return mt_quick_leave(thread, MT_QUICK_DECLINED);
-    }
     mt_cell_add(target.cell, MT_FLOW_MADE, size, false);
     mt_update_calls(thread, MT_KIND_COPY, size, (struct mt_weight){ 1, size });
     return mt_quick_leave(thread, MT_QUICK_DONE);
 }
+
+/* An allocation that has entered, and has an empty place in the block table. */
+struct mt_quick_alloc {
+    struct mt_thread *thread;
+    const void *block;
+    uint64_t size;
+    void *record;
+    const struct mt_resize *resize; /* or NULL */
+};
+
+MT_INLINE enum mt_quick mt_quick_count_alloc(enum mt_tier tier, struct mt_quick_alloc call,
+                                             struct mt_target target)
+{
+    if (mt_tier_is_large(tier) != (call.size >= MT_SMALL_BELOW))
+        __builtin_unreachable();
+    if (mt_unlikely(!target.cell || !mt_cell_has_room(target.cell, MT_FLOW_MADE, call.size)))
+        return mt_quick_leave(call.thread, MT_QUICK_DECLINED);
+    mt_entry_set(tier, call.record, (uintptr_t)call.block,
+                 (struct mt_block){ call.size, target.id });
+    mt_self.last_block = call.block;
+    mt_cell_save_peak(target.cell);
+    mt_cell_add(target.cell, MT_FLOW_MADE, call.size, false);
+
+    struct mt_extra *extra = call.resize ? mt_cell_extra(target.id) : NULL;
+    if (extra)
+        mt_update_resize(call.thread, extra, call.resize->old.size, call.size,
+                         call.block != call.resize->block, 1);
+    return mt_quick_end(call.thread, mt_update_alloc(call.thread, target.cell, call.size,
+                                                     (struct mt_weight){ 1, call.size }));
+}
+
+/* For one whose stack a glance did not find. */
+MT_INLINE enum mt_quick mt_quick_seek_alloc(enum mt_tier tier, const struct mt_caller *caller,
+                                            struct mt_quick_alloc call)
+{
+    return mt_quick_count_alloc(
+        tier, call,
+        mt_attribute_quickly(call.thread, caller, mt_context(MT_KIND_HEAP, 0), MT_LOOK_FURTHER));
+}
+
+/* The same for the common tier. It is apart so that the wrappers save few registers. */
+enum mt_quick mt_quick_seek_common(const struct mt_caller *caller, struct mt_thread *thread,
+                                   const void *block, uint64_t size, void *record,
+                                   const struct mt_resize *resize);
 
 /* For a size that belongs in `tier`. A NULL block is declined. `resize` may be NULL. */
 MT_INLINE enum mt_quick mt_quick_alloc_in(enum mt_tier tier, const struct mt_caller *caller,
@@ -92,31 +131,20 @@ MT_INLINE enum mt_quick mt_quick_alloc_in(enum mt_tier tier, const struct mt_cal
     if (mt_unlikely(!thread))
         return MT_QUICK_DECLINED;
 
-    const uint32_t context = thread->scope | mt_context(MT_KIND_HEAP, 0);
-    struct mt_target target = mt_attribute_by_memo(thread, caller, context, MT_LOOK_BOTH);
-    if (mt_unlikely(!target.cell) && !(target = mt_attribute_by_walk(thread, caller, context)).cell)
-        return mt_quick_leave(thread, MT_QUICK_DECLINED);
-
-    if (mt_unlikely(!mt_cell_has_room(target.cell, MT_FLOW_MADE, size)))
-        return mt_quick_leave(thread, MT_QUICK_DECLINED);
-    mt_cell_save_peak(target.cell);
-    mt_cell_add(target.cell, MT_FLOW_MADE, size, false);
-
-    struct mt_extra *extra = resize ? mt_cell_extra(target.id) : NULL;
-    if (extra)
-        mt_update_resize(thread, extra, resize->old.size, size, block != resize->block, 1);
-    mt_self.last_block = block;
-    mt_entry_set(tier, record, (uintptr_t)block, (struct mt_block){ size, target.id });
-    mt_update_alloc(thread, target.cell, size, (struct mt_weight){ 1, size });
-    return mt_quick_end(thread);
+    const struct mt_quick_alloc call = { thread, block, size, record, resize };
+    const struct mt_target target =
+        mt_attribute_quickly(thread, caller, mt_context(MT_KIND_HEAP, 0), MT_LOOK_GLANCE);
+    if (mt_likely(target.cell))
+        return mt_quick_count_alloc(tier, call, target);
+    return tier == MT_TIER_32 ? mt_quick_seek_common(caller, thread, block, size, record, resize)
+                              : mt_quick_seek_alloc(tier, caller, call);
 }
 
-MT_INLINE enum mt_quick mt_quick_alloc(const struct mt_caller *caller, const void *block,
-                                       uint64_t size, const struct mt_resize *resize)
+/* Whether the quick path is open to a size in the common tier. If so, the library has started. */
+MT_INLINE bool mt_quick_is_common(uint64_t size)
 {
-    return mt_likely(size < mt_settings.quick_below && mt_blocks_fills_32(&mt_heap_blocks, size))
-               ? mt_quick_alloc_in(MT_TIER_32, caller, block, size, resize)
-               : MT_QUICK_DECLINED;
+    return mt_likely(size < mt_settings.quick_below) &&
+           mt_likely(mt_blocks_fills_32(&mt_heap_blocks, size));
 }
 
 /*
@@ -150,14 +178,13 @@ MT_INLINE enum mt_quick mt_quick_free_in(enum mt_tier tier, bool anyones, const 
         old->cell = freed.cell;
     }
     mt_entry_clear(tier, record);
-    if (own) {
-        mt_cell_save_peak(cell);
-        mt_cell_add(cell, MT_FLOW_FREED, freed.size, !old && block == mt_self.last_block);
-        mt_update_free(thread, cell, (struct mt_weight){ 1, freed.size });
-    } else {
+    if (!own) {
         mt_remote_free(thread, freed);
+        return mt_quick_end(thread, thread->leaving);
     }
-    return mt_quick_end(thread);
+    mt_cell_save_peak(cell);
+    mt_cell_add(cell, MT_FLOW_FREED, freed.size, !old && block == mt_self.last_block);
+    return mt_quick_end(thread, mt_update_free(thread, cell, (struct mt_weight){ 1, freed.size }));
 }
 
 /* The same for the other usual cases, in any mode. Each returns whether it recorded the call. */

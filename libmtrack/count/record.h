@@ -40,13 +40,15 @@ MT_INLINE bool mt_record_draw(uint64_t size)
 /* Each returns true if the call is left out, and there is nothing more to do for it. */
 MT_INLINE bool mt_record_skips_copy(uint64_t size)
 {
-    return mt_settings.skips_copies || (size < mt_settings.skips_below && mt_sample_skips());
+    return mt_likely(size < mt_settings.skips_copies_below) ? mt_likely(mt_sample_skips())
+                                                            : mt_settings.skips_copies;
 }
 
-MT_INLINE bool mt_record_skips_alloc(uint64_t size)
+/* For a size below mt_settings.skips_below. */
+MT_INLINE bool mt_record_skips_alloc(void)
 {
     mt_self.last_block = NULL;
-    return size < mt_settings.skips_below && mt_sample_skips();
+    return mt_sample_skips();
 }
 
 MT_INLINE void mt_record_alloc(const struct mt_caller *caller, const void *block, uint64_t size,

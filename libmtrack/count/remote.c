@@ -38,7 +38,7 @@ MT_INLINE uint32_t count_remote_free(const struct mt_thread *thread, uint32_t id
 
 MT_INLINE void count_heap_free(struct mt_thread *thread, struct mt_block block, int64_t sign)
 {
-    if (block.cell < mt_first_cell)
+    if (mt_unlikely(block.cell < mt_first_cell))
         return;
 
     const struct mt_weight weight = mt_sample_weigh(block.size);

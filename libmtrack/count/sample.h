@@ -70,7 +70,7 @@ MT_INLINE uint8_t *mt_sample_place(const void *block)
 
 MT_INLINE bool mt_sample_may_hold(const void *block)
 {
-    return mt_likely(!mt_settings.sample_below) || MT_LOAD(*mt_sample_place(block));
+    return mt_unlikely(!mt_settings.sample_below) || MT_LOAD(*mt_sample_place(block));
 }
 
 #endif

@@ -147,7 +147,7 @@ union mt_rule mt_frames_learn(uintptr_t pc)
     if (mt_memory_is_full())
         lesson.rule.offset = MT_CUT_NO_MEMORY;
     else
-        mt_locked(learn_locked, &lesson);
+        mt_locked_in_series(learn_locked, &lesson);
     return lesson.rule;
 }
 

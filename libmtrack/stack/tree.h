@@ -25,6 +25,7 @@ struct mt_path {
     uint32_t parent;
     union {
         uint32_t context;  /* where a path is a cell's key */
+        uint32_t node;     /* where it is a step of a walk: its own, or 0 until that is needed */
         uint32_t dump_row; /* where it is a node: the writer's */
     };
 };

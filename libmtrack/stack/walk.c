@@ -1,5 +1,6 @@
 #include "libmtrack/stack/walk.h"
 
+#include "libmtrack/base/lock.h"
 #include "libmtrack/settings.h"
 
 #include <string.h>
@@ -58,8 +59,9 @@ void mt_trail_start(struct mt_trail *trail, void *storage)
         .visits = visits,
         .meets = steps,
         .deep = steps + mt_settings.depth,
-        .limit = limit,
-        .reach = limit / headroom(),
+        .shortest = steps,
+        .longest = steps + limit,
+        .reach = visits + limit / headroom(),
         .generation = UINT64_MAX,
         .near = { { storage, FIRST_NEAR_RULES * sizeof(struct mt_near_rule), false },
                   FIRST_NEAR_RULES - 1,
@@ -74,19 +76,33 @@ MT_INLINE struct mt_check *end_of_checks(const struct mt_trail *trail, const str
                                            : (struct mt_check *)trail->steps - 1;
 }
 
+/* It always fails. One stands behind the last check. */
+MT_INLINE struct mt_check stop_check(const struct mt_trail *trail)
+{
+    return (struct mt_check){ &trail->generation, 1 };
+}
+
+MT_APART static const uintptr_t *changed_slot_within_depth(const struct mt_trail *trail,
+                                                           const struct mt_step *step)
+{
+    struct mt_check *end = end_of_checks(trail, step);
+    const struct mt_check kept = *end;
+
+    *end = stop_check(trail);
+
+    const uintptr_t *slot = mt_arch_first_difference(step->checks).slot;
+    *end = kept;
+    return slot;
+}
+
 /* The slot of the first check from `step` outwards that fails, or NULL. */
 MT_INLINE const uintptr_t *changed_slot(const struct mt_trail *trail, const struct mt_step *step)
 {
-    const uintptr_t *const stop = &trail->steps->at.sp;
-    struct mt_check *end = end_of_checks(trail, step);
-    const uintptr_t *const kept_slot = end->slot;
-    const uintptr_t kept_value = end->value;
+    const uintptr_t *slot = mt_unlikely(step > trail->deep)
+                                ? changed_slot_within_depth(trail, step)
+                                : mt_arch_first_difference(step->checks).slot;
 
-    *end = (struct mt_check){ stop, 0 };
-
-    const uintptr_t *slot = mt_arch_first_difference(step->checks).slot;
-    *end = (struct mt_check){ kept_slot, kept_value };
-    return slot == stop ? NULL : slot;
+    return slot == stop_check(trail).slot ? NULL : slot;
 }
 
 MT_SLOW static void renew(struct mt_trail *trail, uint64_t generation)
@@ -94,12 +110,13 @@ MT_SLOW static void renew(struct mt_trail *trail, uint64_t generation)
     trail->meets = trail->steps;
     trail->steps->at.sp = UINTPTR_MAX;
     trail->steps->checks = end_of_checks(trail, trail->steps);
+    *trail->steps->checks = stop_check(trail);
     memset(trail->near.rules.items, 0, trail->near.rules.bytes);
     trail->generation = generation;
 }
 
 /* Returns the innermost step that may be met. The trail is void until it is laid again. */
-MT_INLINE struct mt_step *begin_walk(struct mt_trail *trail, const struct mt_caller *caller)
+MT_INLINE struct mt_step *begin_walk(struct mt_trail *trail)
 {
     const uint64_t generation = MT_LOAD(mt_frames_generation);
 
@@ -108,20 +125,20 @@ MT_INLINE struct mt_step *begin_walk(struct mt_trail *trail, const struct mt_cal
 
     struct mt_step *innermost = trail->meets;
     trail->meets = trail->steps;
-    mt_readable_start(&trail->readable, caller);
     mt_signal_fence();
     return innermost;
 }
 
 MT_INLINE struct ending climb(struct mt_trail *trail, const struct mt_caller *caller,
-                              struct mt_step *meet, uint32_t limit)
+                              struct mt_step *meet, const struct mt_visit *last)
 {
     struct mt_visit *visit = trail->visits;
-    const struct mt_visit *const last = visit + limit;
-    struct mt_registers at = { mt_caller_sp(caller), caller->pc, caller->fp };
-    uintptr_t top = mt_step_top(&trail->readable, at.sp);
 
-    for (mt_registers_copy(&visit->at, &at); mt_likely(visit < last);) {
+    struct mt_registers at = { mt_caller_sp(caller), caller->pc, caller->fp };
+    uintptr_t top = mt_readable_start(&trail->readable, caller);
+
+    mt_registers_copy(&visit->at, &at);
+    do {
         const struct mt_near_rule *near = mt_near_rule(&trail->near, at.pc);
 
         visit->shape = near->shape;
@@ -151,7 +168,7 @@ MT_INLINE struct ending climb(struct mt_trail *trail, const struct mt_caller *ca
             return (struct ending){ visit, meet, MT_CUT_NONE };
         while (meet->at.sp <= (uintptr_t)changed)
             meet--;
-    }
+    } while (mt_likely(visit < last));
     return (struct ending){ visit, trail->steps, MT_CUT_DEPTH };
 }
 
@@ -165,24 +182,32 @@ static const struct mt_frame *innermost_of(uint64_t frames)
  * that starts it, and on the main thread libc's caller of main. Reaching the frame that the last of
  * them calls proves them all. Returns how many checks that saves, once `step` is laid.
  */
-MT_APART static uint32_t founded_checks(const struct mt_trail *trail, const struct mt_step *step)
+static uint32_t founded_checks(const struct mt_trail *trail, const struct mt_step *step)
 {
     const struct mt_step *outer = step - 1;
-    const struct mt_module *module = innermost_of(outer->frames)->module;
+    const struct mt_module *module = innermost_of(outer->path.frames)->module;
     const bool lasts = module && module->runtime &&
-                       innermost_of(step->frames)->rule.kind == MT_RULE_SP &&
-                       trail->steps[0].parent == MT_ROOT(MT_CUT_NONE) &&
+                       innermost_of(step->path.frames)->rule.kind == MT_RULE_SP &&
+                       trail->steps[0].path.parent == MT_ROOT(MT_CUT_NONE) &&
                        mt_readable_is_own(&trail->readable, outer->at.sp);
 
     const struct mt_check *end = trail->steps->checks;
     if (outer == trail->steps + FOUNDATION)
         return lasts ? (uint32_t)(end - step->checks) : 0;
 
-    const struct mt_module *entry = innermost_of(trail->steps[1].frames)->module;
-    return lasts && trail->founded && module == innermost_of(outer[-1].frames)->module && entry &&
-                   entry->record.role == MT_MODULE_PROGRAM
+    const struct mt_module *entry = innermost_of(trail->steps[1].path.frames)->module;
+    return lasts && trail->founded && module == innermost_of(outer[-1].path.frames)->module &&
+                   entry && entry->record.role == MT_MODULE_PROGRAM
                ? (uint32_t)(end - step->checks)
                : MT_MIN(trail->founded, (uint32_t)(end - outer->checks));
+}
+
+/* After the steps beyond `kept` are laid, where that is one of the outermost. */
+MT_APART static void find_foundation(struct mt_trail *trail, const struct mt_step *kept)
+{
+    for (const struct mt_step *step = MT_MAX(kept, trail->steps + FOUNDATION) + 1;
+         step <= MT_MIN(trail->laid, trail->steps + FOUNDATION + 2); step++)
+        trail->founded = founded_checks(trail, step);
 }
 
 MT_INLINE struct mt_check *add_check(struct mt_check *first, const uintptr_t *slot)
@@ -199,11 +224,12 @@ MT_INLINE struct mt_step *descend(struct mt_trail *trail, struct mt_tree *tree,
     const struct mt_visit *visit = ending.end;
     struct mt_step *step = ending.kept;
     struct mt_check *checks = step->checks;
-    uint64_t frames = step->frames;
-    uint32_t parent = step->parent;
+    uint64_t frames = step->path.frames;
+    uint32_t parent = step->path.parent;
     bool needs_fp = step->needs_fp;
 
-    while (visit-- > trail->visits) {
+    for (const struct mt_visit *const first = trail->visits; visit != first;) {
+        visit--;
         const struct mt_shape *shape = &visit->shape;
 
         if (mt_likely(shape->words)) {
@@ -224,38 +250,35 @@ MT_INLINE struct mt_step *descend(struct mt_trail *trail, struct mt_tree *tree,
         needs_fp |= shape->uses_fp;
 
         if (frames >> (64 - shape->width)) {
-            if (!step->node && !(step->node = mt_tree_node_for(tree, frames, parent)))
+            if (!step->path.node && !(step->path.node = mt_tree_node_for(tree, frames, parent)))
                 return NULL;
-            parent = step->node;
+            parent = step->path.node;
             frames = 0;
         }
         frames = frames << shape->width | shape->code;
         mt_registers_copy(&(++step)->at, &visit->at);
-        step->frames = frames;
-        step->parent = parent;
-        step->node = 0;
+        step->path.frames = frames;
+        step->path.parent = parent;
+        step->path.node = 0;
         step->checks = checks;
         step->needs_fp = needs_fp;
-        if (mt_unlikely(step <= trail->steps + FOUNDATION + 2) && step > trail->steps + FOUNDATION)
-            trail->founded = founded_checks(trail, step);
     }
     return step;
 }
 
 /* Without meeting the trail. */
 MT_APART static struct ending climb_alone(struct mt_trail *trail, const struct mt_caller *caller,
-                                          uint32_t limit)
+                                          const struct mt_visit *last)
 {
-    return climb(trail, caller, trail->steps, limit);
+    return climb(trail, caller, trail->steps, last);
 }
 
 /* Whether a walk that met the trail leaves it too long, or too short to fill the depth. */
 MT_INLINE bool outgrows(const struct mt_trail *trail, struct ending ending)
 {
-    const uint64_t frames = (uint64_t)((ending.kept - trail->steps) + (ending.end - trail->visits));
+    const struct mt_step *innermost = ending.kept + (ending.end - trail->visits);
 
-    return frames > trail->limit ||
-           (trail->steps[0].parent == MT_ROOT(MT_CUT_DEPTH) && frames <= mt_settings.depth);
+    return innermost > trail->longest || innermost < trail->shortest;
 }
 
 /*
@@ -277,11 +300,12 @@ static bool may_have_overrun(const struct mt_trail *trail, const struct mt_visit
 }
 
 /* For a walk that did not meet the trail: how far its checks can be trusted. */
-MT_APART static enum mt_trust start_afresh(struct mt_trail *trail, struct ending ending)
+static enum mt_trust start_afresh(struct mt_trail *trail, struct ending ending)
 {
     const uint64_t frames = (uint64_t)(ending.end - trail->visits);
 
-    trail->steps[0].parent = MT_ROOT(ending.cut);
+    trail->steps[0].path.parent = MT_ROOT(ending.cut);
+    trail->shortest = ending.cut == MT_CUT_DEPTH ? trail->deep + 1 : trail->steps;
     if (ending.cut == MT_CUT_DEPTH)
         return frames > mt_settings.depth ? MT_TRUST_MEET : MT_TRUST_PROOF;
     return frames && ending.cut <= MT_CUT_NO_UNWIND_INFO && !may_have_overrun(trail, ending.end - 1)
@@ -289,23 +313,46 @@ MT_APART static enum mt_trust start_afresh(struct mt_trail *trail, struct ending
                : MT_TRUST_NONE;
 }
 
-struct mt_path mt_walk(struct mt_trail *trail, struct mt_tree *tree, const struct mt_caller *caller)
+/* Lays a walk's frames, and returns its path. */
+MT_INLINE const struct mt_path *lay(struct mt_trail *trail, struct mt_tree *tree,
+                                    struct ending ending, enum mt_trust trust)
 {
-    struct mt_step *meet = begin_walk(trail, caller);
-
-    struct ending ending = climb(trail, caller, meet, trail->reach);
-    if (mt_unlikely(outgrows(trail, ending)) && ending.kept > trail->steps)
-        ending = climb_alone(trail, caller, trail->reach);
-    trail->trust = ending.kept > trail->steps ? MT_TRUST_MEET : start_afresh(trail, ending);
-
+    static const struct mt_path NO_MEMORY = { .parent = MT_ROOT(MT_CUT_NO_MEMORY) };
     struct mt_step *innermost = descend(trail, tree, ending);
+
     if (mt_unlikely(!innermost))
-        return (struct mt_path){ .parent = MT_ROOT(MT_CUT_NO_MEMORY) };
+        return &NO_MEMORY;
     trail->laid = innermost;
+    trail->trust = trust;
+    if (mt_unlikely(ending.kept < trail->steps + FOUNDATION + 2))
+        find_foundation(trail, ending.kept);
     mt_signal_fence();
-    if (mt_likely(trail->trust == MT_TRUST_MEET))
+    if (mt_likely(trust == MT_TRUST_MEET))
         trail->meets = innermost - 1;
-    return (struct mt_path){ .frames = innermost->frames, .parent = innermost->parent };
+    return &innermost->path;
+}
+
+/* For a walk that cannot build on the trail. */
+MT_APART static const struct mt_path *lay_afresh(struct mt_trail *trail, struct mt_tree *tree,
+                                                 const struct mt_caller *caller,
+                                                 const struct mt_visit *end, enum mt_cut cut)
+{
+    const struct ending ending =
+        end ? (struct ending){ end, trail->steps, cut } : climb_alone(trail, caller, trail->reach);
+
+    return lay(trail, tree, ending, start_afresh(trail, ending));
+}
+
+const struct mt_path *mt_walk(struct mt_trail *trail, struct mt_tree *tree,
+                              const struct mt_caller *caller)
+{
+    const struct ending ending = climb(trail, caller, begin_walk(trail), trail->reach);
+
+    if (mt_unlikely(ending.kept == trail->steps))
+        return lay_afresh(trail, tree, caller, ending.end, ending.cut);
+    if (mt_unlikely(outgrows(trail, ending)))
+        return lay_afresh(trail, tree, caller, NULL, MT_CUT_NONE);
+    return lay(trail, tree, ending, MT_TRUST_MEET);
 }
 
 struct mt_proof mt_walk_proof(struct mt_trail *trail, const struct mt_caller *caller)
@@ -323,9 +370,10 @@ struct mt_proof mt_walk_proof(struct mt_trail *trail, const struct mt_caller *ca
 
 bool mt_walk_is_plain(struct mt_trail *trail, const struct mt_caller *caller)
 {
-    begin_walk(trail, caller);
+    begin_walk(trail);
 
-    const struct ending ending = climb_alone(trail, caller, trail->limit);
+    const struct ending ending = climb_alone(trail, caller, trail->visits + frame_limit());
+    mt_lock_end_series();
     for (const struct mt_visit *visit = trail->visits; visit < ending.end; visit++)
         if (innermost_of(visit->shape.code)->rule.kind == MT_RULE_SIGNAL)
             return false;

@@ -15,9 +15,7 @@
 /* A frame of the last stack. */
 struct mt_step {
     _Alignas(MT_CACHE_LINE) struct mt_registers at;
-    uint64_t frames; /* with `parent`, the stack from here outwards */
-    uint32_t parent;
-    uint32_t node;           /* for that path, once a frame has not fitted on it; else 0 */
+    struct mt_path path;     /* the stack from here outwards */
     struct mt_check *checks; /* the first of those that prove the stack from here outwards */
     bool needs_fp;           /* and whether `at.fp` matters to it */
 };
@@ -35,8 +33,10 @@ struct mt_trail {
     struct mt_step *laid;    /* the innermost frame of the last walk */
     struct mt_step *meets;   /* the innermost that the next may meet */
     struct mt_step *deep;    /* beyond this, the outermost frames are not shown */
-    uint32_t limit;          /* frames that fit */
-    uint32_t reach;          /* that one walk takes */
+    struct mt_step
+        *shortest;           /* the innermost frame of a walk that meets the trail lies from here */
+    struct mt_step *longest; /* to here */
+    struct mt_visit *reach;  /* the end of those that one walk takes */
     uint32_t founded;        /* outermost checks that the others imply */
     enum mt_trust trust;
     uint64_t generation;
@@ -53,9 +53,12 @@ struct mt_proof {
 size_t mt_trail_bytes(void);
 void mt_trail_start(struct mt_trail *trail, void *storage);
 
-/* The path has no frames if there is only the root that says why. */
-struct mt_path mt_walk(struct mt_trail *trail, struct mt_tree *tree,
-                       const struct mt_caller *caller);
+/*
+ * The path is good until the next walk. It has no frames if there is only the root that says why.
+ * Learning rules may begin a series of locks, which the caller ends.
+ */
+const struct mt_path *mt_walk(struct mt_trail *trail, struct mt_tree *tree,
+                              const struct mt_caller *caller);
 
 /* For the walk just made, if it found frames. */
 struct mt_proof mt_walk_proof(struct mt_trail *trail, const struct mt_caller *caller);
