@@ -9,17 +9,17 @@ enum {
 };
 
 static const char RUNTIME_MODULES[] =
-    "libc.so*,libc-2.*,ld-linux*,ld-2.*,libpthread.so*,libdl.so*,libstdc++.so*,libc++.so*,"
+    ",libc.so*,libc-2.*,ld-linux*,ld-2.*,libpthread.so*,libdl.so*,libstdc++.so*,libc++.so*,"
     "libc++abi.so*,libgcc_s.so*,libstd-*.so,libjemalloc.so*,libtcmalloc*,libmimalloc*,"
     "libmtrack.so*,linux-vdso.so*";
 
 static const char RUNTIME_FUNCTIONS[] =
-    "std::*,__gnu_cxx::*,__cxa_*,alloc::*,core::*,hashbrown::*,__rust_*,__rdl_*,__rg_*,__rustc*,"
+    ",std::*,__gnu_cxx::*,__cxa_*,alloc::*,core::*,hashbrown::*,__rust_*,__rdl_*,__rg_*,__rustc*,"
     "_start,memcpy,memmove,mempcpy,bcopy,wmemcpy,wmemmove,strcpy,stpcpy,strncpy,strcat,strncat,"
     "mtrack_note_copy,mtrack_pool_alloc";
 
 static const char WRAPPER_FUNCTIONS[] =
-    "operator new*,xmalloc,xcalloc,xrealloc,xreallocarray,xzalloc,xnmalloc,xnrealloc,x2realloc,"
+    ",operator new*,xmalloc,xcalloc,xrealloc,xreallocarray,xzalloc,xnmalloc,xnrealloc,x2realloc,"
     "x2nrealloc,xpalloc,ximalloc,xicalloc,xirealloc,xmallocz,xmemdup,xmemdupz,xstrdup,xstrndup,"
     "xmmap,do_xmalloc,do_xmallocz,sh_xmalloc,sh_xrealloc,zmalloc*,zcalloc*,zrealloc*,ztry*,zstrdup,"
     "sqlite3Malloc*,sqlite3Realloc,sqlite3MemMalloc,sqlite3MemRealloc,sqlite3DbMalloc*,"
@@ -49,12 +49,16 @@ static void append(const char *piece, size_t length, void *context)
 static bool demangle(const char *symbol, struct output *out)
 {
     char plain[SYMBOL_LIMIT];
-    size_t length = strcspn(symbol, "@");
+
+    if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R'))
+        return false;
+
+    size_t length = (size_t)(strchrnul(symbol, '@') - symbol);
     const char *clone = strstr(symbol, ".llvm.");
 
     if (clone && (size_t)(clone - symbol) < length)
         length = (size_t)(clone - symbol);
-    if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R') || length >= sizeof plain)
+    if (length >= sizeof plain)
         return false;
     memcpy(plain, symbol, length);
     plain[length] = '\0';
@@ -73,7 +77,9 @@ void mt_name_demangle(const char *symbol, char *name, size_t size)
     if (!demangle(symbol, &out)) {
         size_t length = strlen(symbol);
 
-        for (size_t i = 0; i < sizeof CLONES / sizeof *CLONES; i++) {
+        const bool plain = !strchr(symbol, '.') && !strchr(symbol, '@');
+
+        for (size_t i = 0; !plain && i < sizeof CLONES / sizeof *CLONES; i++) {
             const char *suffix = strstr(symbol, CLONES[i]);
 
             if (suffix && suffix > symbol && (size_t)(suffix - symbol) < length)
@@ -176,16 +182,19 @@ size_t mt_name_next_item(const char **list, const char *end, const char *separat
     return (size_t)(at - *item);
 }
 
-/* For the lists above, which have no spaces around items and no glob that starts with * or ?. */
+/* For the lists above, in which each glob follows a comma and starts with two plain characters. */
 static bool listed(const char *list, const char *name)
 {
-    for (const char *end;; list = end + 1) {
-        end = strchrnul(list, ',');
-        if (*list == *name && mt_name_matches(list, (size_t)(end - list), name))
+    if (!*name)
+        return false;
+
+    const char start[] = { ',', name[0], name[1], '\0' };
+    while ((list = strstr(list, start))) {
+        list++;
+        if (mt_name_matches(list, (size_t)(strchrnul(list, ',') - list), name))
             return true;
-        if (!*end)
-            return false;
     }
+    return false;
 }
 
 bool mt_name_is_runtime_module(const char *path)

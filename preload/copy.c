@@ -62,6 +62,8 @@ MT_APART static void *move_further(void *to, const void *from, size_t size,
 /* memcpy@GLIBC_2.2.5 allows overlap, and this one definition stands for both versions. */
 MT_EXPORT void *memcpy(void *to, const void *from, size_t size)
 {
+    if (mt_unlikely(size < mt_settings.skips_copies_below) && mt_likely(mt_sample_skips()))
+        return MT_STARTED_REAL(memmove)(to, from, size);
     if (mt_likely(size < mt_settings.quick_copy_below)) {
         if (size >= MT_SMALL_BELOW)
             __builtin_unreachable();
@@ -69,7 +71,7 @@ MT_EXPORT void *memcpy(void *to, const void *from, size_t size)
             return MT_STARTED_REAL(memmove)(to, from, size);
         to = move_further(to, from, size, MT_CALLER);
     } else {
-        if (mt_likely(mt_record_skips_copy(size)))
+        if (mt_settings.skips_copies)
             return MT_STARTED_REAL(memmove)(to, from, size);
         to = move_generally(to, from, size, MT_CALLER);
     }

@@ -72,6 +72,7 @@ struct mt_target mt_attribute_by_walk(struct mt_thread *thread, const struct mt_
     if (mt_is_foreign(caller))
         return (struct mt_target){ NULL, 0 };
     thread->tree.likely = thread->likely_key->parent;
+    __builtin_prefetch(mt_tree_node(&thread->tree, thread->tree.likely));
 
     const struct mt_path *stack = mt_walk(&thread->trail, &thread->tree, caller);
     const struct mt_path key = { stack->frames, stack->parent, { context } };

@@ -97,7 +97,7 @@ static void name_frame_locked(struct mt_frame *frame)
     MT_PUBLISH(frame->named, true);
 }
 
-static bool is_named(struct choice *choice, struct mt_frame *frame)
+MT_INLINE bool is_named(struct choice *choice, struct mt_frame *frame)
 {
     if (MT_ACQUIRE(frame->named))
         return true;
@@ -107,7 +107,7 @@ static bool is_named(struct choice *choice, struct mt_frame *frame)
     return choice->locked;
 }
 
-static struct cursor next_frame(const struct choice *choice, struct cursor at)
+MT_INLINE struct cursor next_frame(const struct choice *choice, struct cursor at)
 {
     const uint32_t frame = at.left ? mt_tree_pop(choice->tree, &at.rest) : 0;
 

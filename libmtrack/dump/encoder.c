@@ -80,25 +80,32 @@ MT_INLINE uint8_t *put_numbers(uint8_t *out, const uint64_t *numbers, uint32_t c
     return out;
 }
 
+MT_APART static void open_record(struct mt_encoder *encoder, enum mt_table table)
+{
+    close_record(encoder);
+    if (encoder->used >= MT_ENCODER_FLUSH_BYTES)
+        flush(encoder);
+    encoder->used += MT_RECORD_HEAD_BYTES;
+    encoder->table = table;
+}
+
 /* Returns where the row goes. */
 MT_INLINE uint8_t *open_row(struct mt_encoder *encoder, enum mt_table table)
 {
-    if (table != encoder->table || encoder->used >= MT_ENCODER_FLUSH_BYTES)
-        close_record(encoder);
-    if (encoder->used >= MT_ENCODER_FLUSH_BYTES)
-        flush(encoder);
-    if (encoder->used == encoder->record)
-        encoder->used += MT_RECORD_HEAD_BYTES;
-    encoder->table = table;
+    if (mt_unlikely(table != encoder->table || encoder->used >= MT_ENCODER_FLUSH_BYTES ||
+                    encoder->used == encoder->record))
+        open_record(encoder, table);
     return encoder->buffer + encoder->used;
 }
 
 MT_APART static void put_node(struct mt_encoder *encoder, const struct mt_dump_node *node)
 {
+    uint8_t *out = open_row(encoder, MT_TABLE_NODES);
     const uint64_t self = ++encoder->nodes;
     const uint64_t numbers[] = { node->parent ? self - node->parent : 0, node->frame, node->cut };
-    const uint8_t *end =
-        put_numbers(open_row(encoder, MT_TABLE_NODES), numbers, MT_LENGTH(numbers));
+    const uint8_t *end = mt_likely(node->parent && node->frame && !node->cut)
+                             ? put_varint(put_varint(put_varint(out, 3), numbers[0]), numbers[1])
+                             : put_numbers(out, numbers, MT_LENGTH(numbers));
 
     encoder->used = (size_t)(end - encoder->buffer);
 }

@@ -10,10 +10,13 @@ enum {
     CHAIN_COST = 48, /* 1 for an entry, and 3 for each check that it shares with the newest */
     /*
      * A miss adds as much to a walk as two hits save. A recursive program can fill the memo with
-     * stacks that differ only far out, and then does better without it for a while.
+     * stacks that differ only far out, and then does better without it for a while. Each rest in a
+     * row is longer.
      */
     MISS_COST = 2,
-    RESTING_WALKS = 1 << 18,
+    SHORTEST_REST = 1 << 12, /* in walks */
+    LONGEST_REST = 1 << 20,
+    REST_GROWTH = 4,
 };
 
 static size_t bucket_bytes(const struct mt_memo *memo)
@@ -46,8 +49,12 @@ MT_SLOW static void start_afresh(struct mt_memo *memo)
     if (memo->storage.bytes < LARGEST_BYTES)
         mt_vector_grow(&memo->storage, MT_PART_MEMO,
                        MT_MIN(memo->storage.bytes * 4, LARGEST_BYTES));
-    else if (memo->merit < 0)
-        memo->resting = RESTING_WALKS;
+    else if (memo->merit >= 0)
+        memo->rest = 0;
+    else
+        memo->rest =
+            MT_MIN(memo->rest ? memo->rest * REST_GROWTH : SHORTEST_REST, (uint32_t)LONGEST_REST);
+    memo->resting = memo->rest;
     memo->merit = 0;
     memset(memo->storage.items, 0, bucket_bytes(memo));
     lay_out(memo);

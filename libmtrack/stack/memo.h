@@ -34,6 +34,7 @@ struct mt_memo {
     struct mt_vector storage; /* the buckets, a blank entry, then the entries; emptied when full */
     size_t used;
     int64_t merit;                   /* of the calls that came the slow way since it was emptied */
+    uint32_t rest;                   /* how long the last one was */
     uint32_t resting;                /* walks for which it takes no entries */
     uint32_t recent[MT_MEMO_RECENT]; /* answers that a walk had to find */
 };
