@@ -71,8 +71,11 @@ struct mt_vector {
 bool mt_vector_fit_locked(struct mt_vector *vector, enum mt_part part, size_t bytes);
 void mt_vector_free_locked(struct mt_vector *vector, enum mt_part part);
 
-/* The same, for the vector's one user outside the lock. Others touch it only under the lock. */
-MT_SLOW bool mt_vector_grow(struct mt_vector *vector, enum mt_part part, size_t bytes);
+/*
+ * The same, for the vector's one user outside the lock. Others touch it only under the lock. Were
+ * it MT_SLOW, gcc 12 would take its callers to be cold as well.
+ */
+MT_APART bool mt_vector_grow(struct mt_vector *vector, enum mt_part part, size_t bytes);
 
 MT_INLINE bool mt_vector_fit(struct mt_vector *vector, enum mt_part part, size_t bytes)
 {

@@ -23,7 +23,7 @@ bool mt_quick_alloc_elsewhere(const struct mt_caller *caller, const void *block,
     if (tier == MT_TIER_512)
         return mt_quick_took(mt_quick_alloc_in(MT_TIER_512, caller, block, size, resize));
     if (tier == MT_TIER_32)
-        return resize && mt_quick_took(mt_quick_alloc_in(MT_TIER_32, caller, block, size, resize));
+        return mt_quick_took(mt_quick_alloc_in(MT_TIER_32, caller, block, size, resize));
     return tier == MT_TIER_16 &&
            mt_quick_took(mt_quick_alloc_in(MT_TIER_16, caller, block, size, resize));
 }

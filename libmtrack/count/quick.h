@@ -179,7 +179,7 @@ MT_INLINE enum mt_quick mt_quick_free_in(enum mt_tier tier, bool anyones, const 
     }
     mt_entry_clear(tier, record);
     if (!own) {
-        mt_remote_free(thread, freed);
+        mt_remote_free_unsampled(thread, freed);
         return mt_quick_end(thread, thread->leaving);
     }
     mt_cell_save_peak(cell);
