@@ -2,25 +2,41 @@
 
 #include "libmtrack/count/threads.h"
 
+enum {
+    /* Bytes are published in such steps, so a block of two that comes and goes soon needs none. */
+    PUBLISHED_STEP = MT_PENDING_LIMIT / 3,
+};
+
 _Alignas(MT_CACHE_LINE) int64_t mt_published[MT_GAUGE_LIMIT] MT_SPARSE;
 _Alignas(MT_CACHE_LINE) struct mt_peak mt_peak = { .number = 1 };
 uint32_t mt_gauge_count = MT_GAUGE_NO_SITE + 1;
 
 static uint64_t maxima[MT_GAUGE_LIMIT] MT_SPARSE; /* under the lock */
 
+/* Returns the sum. Without other threads it need only be safe from signal handlers. */
+static int64_t add_published(uint32_t gauge, int64_t bytes)
+{
+    if (!__libc_single_threaded)
+        return MT_ADD_SHARED(mt_published[gauge], bytes);
+    mt_add((uint64_t *)&mt_published[gauge], (uint64_t)bytes);
+    return MT_LOAD(mt_published[gauge]);
+}
+
 /* Whichever way the bytes move, a reader in between finds too few, not too many. */
 void mt_gauge_publish(struct mt_share *shares, uint32_t gauge)
 {
     struct mt_share *share = &shares[gauge];
     const int64_t pending = share->pending;
-    const int64_t kept = MT_PENDING_LIMIT / 2;
 
     if (pending >= 0 && pending < MT_PENDING_LIMIT)
         return;
+
+    const int64_t kept = (pending < 0 ? 0 : MT_PENDING_LIMIT - PUBLISHED_STEP) +
+                         (int64_t)((uint64_t)pending % PUBLISHED_STEP);
     if (pending > kept)
         MT_STORE(share->pending, kept);
 
-    const int64_t published = MT_ADD_SHARED(mt_published[gauge], pending - kept);
+    const int64_t published = add_published(gauge, pending - kept);
     const int64_t room = MT_LOAD(share->high) - MT_MAX(published, 0);
     MT_STORE(share->pending, kept);
     MT_STORE(share->ceiling, MT_MIN(room, MT_PENDING_LIMIT - 1));

@@ -105,7 +105,7 @@ MT_INLINE bool mt_gauge_lower(struct mt_share *shares, uint64_t gauge, int64_t b
     return mt_unlikely(mt_subtract_below_zero(&shares[gauge].pending, bytes));
 }
 
-/* Brings a pending that has left its range back to the middle. */
+/* Brings a pending that has left its range back into it. */
 void mt_gauge_publish(struct mt_share *shares, uint32_t gauge);
 
 /* When other threads have ended: makes this one look at the levels again. */

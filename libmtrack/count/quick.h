@@ -30,9 +30,16 @@ MT_INLINE bool mt_quick_took(enum mt_quick quick)
 MT_INLINE struct mt_thread *mt_quick_enter(const void *stack_mark, uint64_t size)
 {
     struct mt_thread *thread = mt_self.ready;
-    const uint64_t traffic = MT_CALL_TRAFFIC + (size < MT_SMALL_BELOW ? 0 : size);
 
-    if (mt_unlikely(!thread || mt_subtract_below_zero(&thread->budget, (int64_t)traffic)))
+    if (size >= MT_SMALL_BELOW) { /* a few of these use up any budget */
+        if (mt_unlikely(!thread || thread->stale))
+            return NULL;
+        mt_occupy(thread, stack_mark);
+        mt_spend(thread, size);
+        return thread;
+    }
+    if (mt_unlikely(!thread) ||
+        mt_unlikely(mt_subtract_below_zero(&thread->budget, MT_CALL_TRAFFIC)))
         return NULL;
     mt_occupy(thread, stack_mark);
     return thread;
