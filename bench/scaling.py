@@ -23,6 +23,8 @@ class Case:
 
 RECORDING = {
     "pairs": Case("pairs", 2_000_000),
+    "buffers": Case("buffers", 2_000_000),
+    "aligned_blocks": Case("aligned_blocks", 1_000_000),
     "small_copies": Case("small_copies", 5_000_000),
     "large_copies": Case("large_copies", 1_000),
     "deep_stacks": Case("deep_stacks", 500_000),

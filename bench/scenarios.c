@@ -104,6 +104,22 @@ static void producer_consumer(void)
     pthread_join(consumer, NULL);
 }
 
+static void buffers(void)
+{
+    for (size_t i = 0; i < count; i++)
+        pair(30000 + i % 1000);
+}
+
+static void aligned_blocks(void)
+{
+    for (size_t i = 0; i < count; i++) {
+        void *block = aligned_alloc(64, 64);
+
+        KEEP(block);
+        free(block);
+    }
+}
+
 static void small_copies(void)
 {
     for (size_t i = 0; i < count; i++)
@@ -290,7 +306,7 @@ static const struct {
     SCENARIO(deep_stacks), SCENARIO(realloc_growth), SCENARIO(live_blocks), SCENARIO(sparse_heap),
     SCENARIO(large_fork), SCENARIO(processes), SCENARIO(stacks), SCENARIO(dump_pause),
     SCENARIO(scopes), SCENARIO(noted_copies), SCENARIO(pool_blocks), SCENARIO(counter_reads),
-    SCENARIO(mappings),
+    SCENARIO(mappings), SCENARIO(buffers), SCENARIO(aligned_blocks),
 };
 /* clang-format on */
 

@@ -63,7 +63,7 @@ def program_figures(results: dict[str, dict[str, Cost]]) -> Iterator[Figure]:
     shares = {name: share_of_heaptrack(c) for name, c in having("mtrack", "heaptrack").items()}
     if shares:
         mean = geometric_mean(shares.values())
-        worst = max(shares, key=shares.__getitem__)
+        worst = max(shares, key=lambda name: (math.isnan(shares[name]), shares[name]))
         yield Figure("CPU added / heaptrack's, geometric mean", mean, 1 / 10, 1 / 20)
         yield Figure(f"CPU added / heaptrack's, worst ({worst})", shares[worst], 1 / 3, 1 / 20)
     for name, must in OWN_SHARES.items():

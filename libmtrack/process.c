@@ -96,7 +96,7 @@ void mt_process_start_locked(char *const *arguments, char *const *environment)
     if (!mt_settings.interval_ms && !mt_settings.timing) {
         mt_settings.skips_below = mt_settings.sample_below / MT_SAMPLE_GROUP;
         mt_settings.skips_copies_below = mt_settings.copies ? mt_settings.skips_below : 0;
-        mt_settings.skips_copies = !mt_settings.copies;
+        mt_settings.ignores_copies = !mt_settings.copies;
     }
     mt_sites_start_locked();
     mt_threads_start_locked();

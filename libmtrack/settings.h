@@ -11,7 +11,7 @@ struct mt_settings {
     uint64_t quick_copy_below;
     uint64_t skips_below; /* sizes that need no further look if sampling skips them */
     uint64_t skips_copies_below;
-    bool skips_copies; /* all are left out, and need no look */
+    bool ignores_copies; /* all are left out, and need no look */
     uint64_t timing;
     uint64_t copies;
     uint64_t interval_ms; /* 0 for none */

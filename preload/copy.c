@@ -25,7 +25,7 @@ MT_APART static void record(const struct mt_caller *caller, size_t size, uint64_
 
 MT_INLINE void copied(const struct mt_caller *caller, size_t size, uint64_t began)
 {
-    if (!mt_record_skips_copy(size))
+    if (!mt_record_skips_copy(size) && !mt_settings.ignores_copies)
         record(caller, size, began);
     mt_keep_frame();
 }
@@ -62,7 +62,7 @@ MT_APART static void *move_further(void *to, const void *from, size_t size,
 /* memcpy@GLIBC_2.2.5 allows overlap, and this one definition stands for both versions. */
 MT_EXPORT void *memcpy(void *to, const void *from, size_t size)
 {
-    if (mt_unlikely(size < mt_settings.skips_copies_below) && mt_likely(mt_sample_skips()))
+    if (mt_record_skips_copy(size))
         return MT_STARTED_REAL(memmove)(to, from, size);
     if (mt_likely(size < mt_settings.quick_copy_below)) {
         if (size >= MT_SMALL_BELOW)
@@ -71,7 +71,7 @@ MT_EXPORT void *memcpy(void *to, const void *from, size_t size)
             return MT_STARTED_REAL(memmove)(to, from, size);
         to = move_further(to, from, size, MT_CALLER);
     } else {
-        if (mt_settings.skips_copies)
+        if (mt_settings.ignores_copies)
             return MT_STARTED_REAL(memmove)(to, from, size);
         to = move_generally(to, from, size, MT_CALLER);
     }

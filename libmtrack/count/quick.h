@@ -1,7 +1,8 @@
 /*
  * The common case of each call: exact mode, a block under 64 KiB, a thread in no unusual state.
  * When anything is unusual it counts nothing and says so, and the wrapper takes the general path
- * of record.h. Wrappers inline it for the block table's common tier; quick.c has it for the others.
+ * of record.h. Wrappers inline it for the block table's common tier and the memo's likeliest entry;
+ * quick.c has the rest.
  */
 #ifndef MT_COUNT_QUICK_H
 #define MT_COUNT_QUICK_H

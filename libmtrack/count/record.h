@@ -40,8 +40,7 @@ MT_INLINE bool mt_record_draw(uint64_t size)
 /* Each returns true if the call is left out, and there is nothing more to do for it. */
 MT_INLINE bool mt_record_skips_copy(uint64_t size)
 {
-    return mt_likely(size < mt_settings.skips_copies_below) ? mt_likely(mt_sample_skips())
-                                                            : mt_settings.skips_copies;
+    return mt_unlikely(size < mt_settings.skips_copies_below) && mt_likely(mt_sample_skips());
 }
 
 /* For a size below mt_settings.skips_below. */

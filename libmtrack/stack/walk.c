@@ -332,13 +332,11 @@ MT_INLINE const struct mt_path *lay(struct mt_trail *trail, struct mt_tree *tree
     return &innermost->path;
 }
 
-/* For a walk that cannot build on the trail. */
+/* For a walk that kept only the root. */
 MT_APART static const struct mt_path *lay_afresh(struct mt_trail *trail, struct mt_tree *tree,
-                                                 const struct mt_caller *caller,
                                                  const struct mt_visit *end, enum mt_cut cut)
 {
-    const struct ending ending =
-        end ? (struct ending){ end, trail->steps, cut } : climb_alone(trail, caller, trail->reach);
+    const struct ending ending = { end, trail->steps, cut };
 
     return lay(trail, tree, ending, start_afresh(trail, ending));
 }
@@ -349,10 +347,12 @@ const struct mt_path *mt_walk(struct mt_trail *trail, struct mt_tree *tree,
     const struct ending ending = climb(trail, caller, begin_walk(trail), trail->reach);
 
     if (mt_unlikely(ending.kept == trail->steps))
-        return lay_afresh(trail, tree, caller, ending.end, ending.cut);
-    if (mt_unlikely(outgrows(trail, ending)))
-        return lay_afresh(trail, tree, caller, NULL, MT_CUT_NONE);
-    return lay(trail, tree, ending, MT_TRUST_MEET);
+        return lay_afresh(trail, tree, ending.end, ending.cut);
+    if (mt_likely(!outgrows(trail, ending)))
+        return lay(trail, tree, ending, MT_TRUST_MEET);
+
+    const struct ending whole = climb_alone(trail, caller, trail->reach);
+    return lay_afresh(trail, tree, whole.end, whole.cut);
 }
 
 struct mt_proof mt_walk_proof(struct mt_trail *trail, const struct mt_caller *caller)

@@ -33,11 +33,11 @@ struct mt_trail {
     struct mt_step *laid;    /* the innermost frame of the last walk */
     struct mt_step *meets;   /* the innermost that the next may meet */
     struct mt_step *deep;    /* beyond this, the outermost frames are not shown */
-    struct mt_step
-        *shortest;           /* the innermost frame of a walk that meets the trail lies from here */
-    struct mt_step *longest; /* to here */
-    struct mt_visit *reach;  /* the end of those that one walk takes */
-    uint32_t founded;        /* outermost checks that the others imply */
+    /* A walk that meets the trail must end between these, or it is made afresh. */
+    struct mt_step *shortest;
+    struct mt_step *longest;
+    struct mt_visit *reach; /* the end of the visits that one walk takes */
+    uint32_t founded;       /* outermost checks that the others imply */
     enum mt_trust trust;
     uint64_t generation;
     struct mt_near near;

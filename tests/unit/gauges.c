@@ -62,6 +62,28 @@ TEST(with_one_thread_every_maximum_equals_a_models)
     }
 }
 
+TEST(a_buffer_that_comes_and_goes_soon_writes_nothing_shared)
+{
+    const uint64_t buffer = 32UL * KIB;
+    uint64_t held = 0;
+
+    start();
+    for (uint32_t slot = 1; slot < 100; slot++) {
+        int64_t published[3];
+
+        allocate(place(slot), 1000);
+        held += 1000;
+        for (size_t round = 0; round < MT_LENGTH(published); round++) {
+            allocate(place(0), buffer);
+            published[round] = mt_published[MT_GAUGE_PROCESS];
+            release(place(0));
+            EXPECT(round == 0 || mt_published[MT_GAUGE_PROCESS] == published[round]);
+        }
+        EXPECT(published[1] == published[2]);
+    }
+    EQUAL(snapshot()->process->peak_bytes, held + buffer);
+}
+
 TEST(a_reset_lowers_maxima_and_keeps_blocks)
 {
     start();

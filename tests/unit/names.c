@@ -58,6 +58,10 @@ TEST(code_is_the_programs_unless_known_to_be_a_wrapper_or_the_runtime)
     EQUAL(mt_name_classify("allocate_order", ""), MT_CODE_OWN);
     EQUAL(mt_name_classify("allocate_order", "x, allocate_*"), MT_CODE_WRAPPER);
     EQUAL(mt_name_classify("xmalloc", ""), MT_CODE_WRAPPER);
+    EQUAL(mt_name_classify("ruby_xrealloc2", ""), MT_CODE_WRAPPER);
+    EQUAL(mt_name_classify("xmalloc_or_die", ""), MT_CODE_OWN);
+    EQUAL(mt_name_classify("x", ""), MT_CODE_OWN);
+    EQUAL(mt_name_classify("", ""), MT_CODE_OWN);
     EQUAL(mt_name_classify("operator new[]", ""), MT_CODE_WRAPPER);
     EQUAL(mt_name_classify("std::vector<int>::push_back", ""), MT_CODE_RUNTIME);
     EQUAL(mt_name_classify("<alloc::vec::Vec<T> as garden::Sow>::sow", ""), MT_CODE_RUNTIME);

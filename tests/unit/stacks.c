@@ -1,10 +1,12 @@
 /* Recorded stacks against glibc's backtrace(), which unwinds through libgcc. */
 #include "libmtrack/base/memory.h"
+#include "libmtrack/count/entry.h"
 #include "libmtrack/count/record.h"
 #include "tests/unit/unit.h"
 
 #include <execinfo.h>
 #include <link.h>
+#include <signal.h>
 
 enum {
     PATHS = 81,
@@ -133,6 +135,32 @@ TEST(a_frame_too_large_to_be_plain_is_walked_too)
     walk_every_path(20000);
     KEEP(large);
     expect_every_path(20000);
+}
+
+static bool blocks_only(int number)
+{
+    sigset_t now;
+
+    pthread_sigmask(SIG_BLOCK, NULL, &now);
+    return sigismember(&now, number) && sigdelset(&now, number) == 0 && sigisemptyset(&now);
+}
+
+TEST(learning_rules_leaves_the_signal_mask_as_it_was)
+{
+    sigset_t one;
+
+    sigemptyset(&one);
+    sigaddset(&one, SIGUSR2);
+    pthread_sigmask(SIG_SETMASK, &one, NULL);
+    start();
+
+    struct mt_thread *thread = mt_enter(&one);
+    ck_assert(mt_walk_is_plain(&thread->trail, MT_CALLER));
+    mt_leave(thread);
+    ck_assert(blocks_only(SIGUSR2));
+
+    walk_every_path(4000);
+    ck_assert(blocks_only(SIGUSR2));
 }
 
 TEST(a_depth_limit_keeps_the_innermost_frames)
