@@ -134,9 +134,10 @@ static void add_row(struct loader *loader, const struct mt_dump_row *row)
         MT_COUNTERS(X)
 #undef X
     };
-    const uint32_t number = MT_NUMBER(
-        &profile->sample_index, (uint64_t)node << 32 | (uint64_t)sample.frames << 8 | sample.kind,
-        (uintptr_t)sample.category, (uintptr_t)sample.thread, (uintptr_t)sample.detail);
+    const uint32_t variant =
+        MT_NUMBER(&profile->variant_index, (uint64_t)sample.frames << 8 | sample.kind,
+                  (uintptr_t)sample.category, (uintptr_t)sample.thread, (uintptr_t)sample.detail);
+    const uint32_t number = mt_edges_number(&profile->sample_index, node, variant);
     const char *gap = mt_stack_gap(loader->code, node, sample.frames);
 
     if (gap && row->calls)
@@ -359,7 +360,8 @@ bool mt_profile_load(struct mt_profile *profile, struct mt_code_map *code, struc
         free(loader.nodes);
         mt_input_close(input);
     }
-    mt_index_free(&profile->sample_index);
+    mt_edges_free(&profile->sample_index);
+    mt_index_free(&profile->variant_index);
     for (size_t i = 0; i < profile->samples.count; i++)
         profile->samples.at[i].gauge = final_gauge(profile, profile->samples.at[i].gauge);
     return true;

@@ -122,7 +122,9 @@ struct mt_profile {
     MT_LIST(struct mt_dump_point) points;
     MT_LIST(struct mt_level) levels;
 
-    struct mt_index sample_index, category_index, rule_index;
+    struct mt_edges sample_index;  /* by node and variant */
+    struct mt_index variant_index; /* all else that tells samples apart */
+    struct mt_index category_index, rule_index;
 };
 
 struct mt_inputs;
