@@ -50,8 +50,7 @@ MT_INLINE const uintptr_t *mt_return_slot(uintptr_t cfa)
     return (const uintptr_t *)cfa - 1;
 }
 
-/* A wrapper's return address, for one that needs no MT_CALLER. It is loaded only where it is used.
- */
+/* The return address of a wrapper that needs no MT_CALLER. It is loaded only where it is used. */
 #define MT_RETURNS_TO (*mt_return_slot((uintptr_t)__builtin_dwarf_cfa()))
 
 /* Adds to a counter that only this thread writes, so that other threads can read it whole. */

@@ -42,7 +42,6 @@ MT_INLINE struct mt_target expect_after(struct mt_thread *thread, uint32_t id)
     const uint32_t next = (at + 1) % MT_CHUNK_CELLS;
 
     thread->likely_cell = id - at + next;
-    thread->likely_key = &chunk->keys[next].path;
     __builtin_prefetch(&chunk->keys[next + 1]);
     __builtin_prefetch(&chunk->cells[next + 1]);
     return (struct mt_target){ &chunk->cells[at], id };
@@ -57,7 +56,7 @@ MT_INLINE struct mt_branch *branch_of(const void *unused, uint32_t id)
 /* Where the id of the key's cell is, or belongs. */
 MT_INLINE uint32_t *find_cell(struct mt_thread *thread, const struct mt_path *key)
 {
-    const struct mt_path *likely = thread->likely_key;
+    const struct mt_path *likely = mt_cell_key(thread->likely_cell);
 
     if (likely->frames == key->frames && likely->parent == key->parent &&
         likely->context == key->context)
@@ -71,7 +70,7 @@ struct mt_target mt_attribute_by_walk(struct mt_thread *thread, const struct mt_
 {
     if (mt_is_foreign(caller))
         return (struct mt_target){ NULL, 0 };
-    thread->tree.likely = thread->likely_key->parent;
+    thread->tree.likely = mt_cell_key(thread->likely_cell)->parent;
     __builtin_prefetch(mt_tree_node(&thread->tree, thread->tree.likely));
 
     const struct mt_path *stack = mt_walk(&thread->trail, &thread->tree, caller);

@@ -32,10 +32,8 @@ static bool was_abandoned(const void *stack_mark)
 
 static void forget_abandoned_calls(void)
 {
-    for (struct mt_thread *thread = mt_self.thread; thread; thread = thread->inner) {
+    for (struct mt_thread *thread = mt_self.thread; thread; thread = thread->inner)
         mt_publish_due(thread);
-        thread->likely_key = mt_cell_key(thread->likely_cell);
-    }
     mt_self.direct = false;
     mt_self.detours = 0;
 }

@@ -19,11 +19,9 @@ MT_INLINE void mt_frees_add(struct mt_frees *frees, const void *writer, uint64_t
 {
     const void *first = MT_LOAD(frees->first);
 
-    if (mt_unlikely(!first) && writer &&
-        __atomic_compare_exchange_n(&frees->first, &first, writer, false, __ATOMIC_RELAXED,
-                                    __ATOMIC_RELAXED))
-        first = writer;
-    if (writer && first == writer) {
+    if (writer && (first == writer ||
+                   (!first && __atomic_compare_exchange_n(&frees->first, &first, writer, false,
+                                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED)))) {
         mt_add(&frees->counts[0], count);
         mt_add(&frees->bytes[0], bytes);
     } else {

@@ -53,10 +53,11 @@ MT_INLINE enum mt_quick mt_quick_leave(struct mt_thread *thread, enum mt_quick r
     return result;
 }
 
-/* After a change to the gauges, which may have left something `due`. */
-MT_INLINE enum mt_quick mt_quick_end(struct mt_thread *thread, bool due)
+/* After a change to the gauges. */
+MT_INLINE enum mt_quick mt_quick_end(struct mt_thread *thread)
 {
-    return mt_unlikely(due) ? MT_QUICK_UNFINISHED : mt_quick_leave(thread, MT_QUICK_DONE);
+    return mt_unlikely(thread->leaving) ? MT_QUICK_UNFINISHED
+                                        : mt_quick_leave(thread, MT_QUICK_DONE);
 }
 
 /* Only while mt_settings.quick_copy_below is not 0. With a glance alone, it needs few registers. */
@@ -105,8 +106,8 @@ MT_INLINE enum mt_quick mt_quick_count_alloc(enum mt_tier tier, struct mt_quick_
     if (extra)
         mt_update_resize(call.thread, extra, call.resize->old.size, call.size,
                          call.block != call.resize->block, 1);
-    return mt_quick_end(call.thread, mt_update_alloc(call.thread, target.cell, call.size,
-                                                     (struct mt_weight){ 1, call.size }));
+    mt_update_alloc(call.thread, target.cell, call.size, (struct mt_weight){ 1, call.size });
+    return mt_quick_end(call.thread);
 }
 
 /* For one whose stack a glance did not find. */
@@ -186,13 +187,14 @@ MT_INLINE enum mt_quick mt_quick_free_in(enum mt_tier tier, bool anyones, const 
         old->cell = freed.cell;
     }
     mt_entry_clear(tier, record);
-    if (!own) {
-        mt_remote_free_unsampled(thread, freed);
-        return mt_quick_end(thread, thread->leaving);
+    if (own) {
+        mt_cell_save_peak(cell);
+        mt_cell_add(cell, MT_FLOW_FREED, freed.size, !old && block == mt_self.last_block);
+        mt_update_free(thread, cell, (struct mt_weight){ 1, freed.size });
+    } else {
+        mt_remote_free(thread, freed);
     }
-    mt_cell_save_peak(cell);
-    mt_cell_add(cell, MT_FLOW_FREED, freed.size, !old && block == mt_self.last_block);
-    return mt_quick_end(thread, mt_update_free(thread, cell, (struct mt_weight){ 1, freed.size }));
+    return mt_quick_end(thread);
 }
 
 /* The same for the other usual cases, in any mode. Each returns whether it recorded the call. */

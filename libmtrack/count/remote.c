@@ -26,7 +26,7 @@ MT_INLINE uint32_t count_remote_free(const struct mt_thread *thread, uint32_t id
             return gauges;
         MT_STORE(remote->gauges, gauges);
     }
-    if (mt_unlikely(MT_LOAD(remote->peak) != peak)) {
+    if (MT_LOAD(remote->peak) != peak) {
         const uint64_t freed = mt_frees_bytes(&remote->frees);
 
         if (MT_SWAP(remote->peak, peak) != peak)
@@ -36,12 +36,12 @@ MT_INLINE uint32_t count_remote_free(const struct mt_thread *thread, uint32_t id
     return gauges;
 }
 
-MT_INLINE void count_heap_free(struct mt_thread *thread, struct mt_block block,
-                               struct mt_weight weight, int64_t sign)
+MT_INLINE void count_heap_free(struct mt_thread *thread, struct mt_block block, int64_t sign)
 {
-    if (mt_unlikely(block.cell < mt_first_cell))
+    if (block.cell < mt_first_cell)
         return;
 
+    const struct mt_weight weight = mt_sample_weigh(block.size);
     const struct mt_weight change = { weight.count * (uint64_t)sign,
                                       weight.bytes * (uint64_t)sign };
     struct mt_thread *owner = mt_cell_owner(block.cell);
@@ -62,17 +62,12 @@ MT_INLINE void count_heap_free(struct mt_thread *thread, struct mt_block block,
 
 void mt_remote_free(struct mt_thread *thread, struct mt_block block)
 {
-    count_heap_free(thread, block, mt_sample_weigh(block.size), 1);
-}
-
-void mt_remote_free_unsampled(struct mt_thread *thread, struct mt_block block)
-{
-    count_heap_free(thread, block, (struct mt_weight){ 1, block.size }, 1);
+    count_heap_free(thread, block, 1);
 }
 
 void mt_remote_take_back(struct mt_thread *thread, struct mt_block block)
 {
-    count_heap_free(thread, block, mt_sample_weigh(block.size), -1);
+    count_heap_free(thread, block, -1);
 }
 
 void mt_remote_pool_free(struct mt_block block)

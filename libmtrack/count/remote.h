@@ -5,7 +5,6 @@
 #include "libmtrack/count/threads.h"
 
 void mt_remote_free(struct mt_thread *thread, struct mt_block block);
-void mt_remote_free_unsampled(struct mt_thread *thread, struct mt_block block);
 
 /* Takes back a free that was counted in either way. */
 void mt_remote_take_back(struct mt_thread *thread, struct mt_block block);

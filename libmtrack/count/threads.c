@@ -72,7 +72,6 @@ static struct mt_thread *make_thread(void)
     thread->signal_stack = storage->signal_stack;
     thread->outermost = thread;
     thread->likely_cell = thread->spare_cells = cells;
-    thread->likely_key = mt_cell_key(cells);
     thread->next_cell = cells + 2 * MT_KINDS;
     for (uint32_t i = 0; i < 2 * MT_KINDS; i++)
         mt_cell_start(cells + i,

@@ -59,7 +59,6 @@ struct mt_thread {
     uint32_t leaving;
     struct mt_vector shares; /* struct mt_share, by gauge */
     struct mt_gauges due;    /* with MT_LEAVE_PUBLISH */
-
     bool stale; /* the parent's, where a signal handler forked and may return into a call */
     struct mt_tally tally;
     struct mt_memo memo;
@@ -69,7 +68,6 @@ struct mt_thread {
     uint32_t next_cell; /* a multiple of MT_CHUNK_CELLS when the chunk is used up */
     uint32_t spare_cells;
     uint32_t likely_cell; /* for the next walk to find */
-    const struct mt_path *likely_key;
     uint64_t clock_ms;
     uint64_t traffic; /* of the last few milliseconds */
     int64_t granted;  /* the budget when it was set */

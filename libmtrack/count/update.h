@@ -31,59 +31,53 @@ MT_INLINE void mt_update_calls(struct mt_thread *thread, enum mt_kind kind, uint
 }
 
 /* Left for the end of the call, so that the quick path need keep nothing across one. */
-MT_INLINE bool mt_update_publish_later(struct mt_thread *thread, const struct mt_gauges *gauges)
+MT_INLINE void mt_update_publish_later(struct mt_thread *thread, const struct mt_gauges *gauges)
 {
     thread->leaving |= MT_LEAVE_PUBLISH;
     thread->due = *gauges;
-    return true;
 }
 
-/* These return whether they have left something for later. */
-MT_INLINE bool mt_update_raise(struct mt_thread *thread, const struct mt_gauges *gauges,
+MT_INLINE void mt_update_raise(struct mt_thread *thread, const struct mt_gauges *gauges,
                                int64_t bytes)
 {
     struct mt_share *shares = thread->shares.items;
-    bool due = false;
 
-    if (mt_unlikely(mt_gauge_raise(shares, gauges->site, bytes, false)))
-        due = mt_update_publish_later(thread, gauges);
-    if (mt_unlikely(mt_gauge_raise(shares, gauges->category, bytes, false)))
-        due = mt_update_publish_later(thread, gauges);
-    if (mt_unlikely(mt_gauge_raise(shares, MT_GAUGE_PROCESS, bytes, true)))
-        due = mt_update_publish_later(thread, gauges);
-    return due;
+    if (mt_gauge_raise(shares, gauges->site, bytes, false))
+        mt_update_publish_later(thread, gauges);
+    if (mt_gauge_raise(shares, gauges->category, bytes, false))
+        mt_update_publish_later(thread, gauges);
+    if (mt_gauge_raise(shares, MT_GAUGE_PROCESS, bytes, true))
+        mt_update_publish_later(thread, gauges);
 }
 
-MT_INLINE bool mt_update_lower(struct mt_thread *thread, const struct mt_gauges *gauges,
+MT_INLINE void mt_update_lower(struct mt_thread *thread, const struct mt_gauges *gauges,
                                int64_t bytes)
 {
     struct mt_share *shares = thread->shares.items;
-    bool due = false;
 
-    if (mt_unlikely(mt_gauge_lower(shares, gauges->site, bytes)))
-        due = mt_update_publish_later(thread, gauges);
-    if (mt_unlikely(mt_gauge_lower(shares, gauges->category, bytes)))
-        due = mt_update_publish_later(thread, gauges);
-    if (mt_unlikely(mt_gauge_lower(shares, MT_GAUGE_PROCESS, bytes)))
-        due = mt_update_publish_later(thread, gauges);
-    return due;
+    if (mt_gauge_lower(shares, gauges->site, bytes))
+        mt_update_publish_later(thread, gauges);
+    if (mt_gauge_lower(shares, gauges->category, bytes))
+        mt_update_publish_later(thread, gauges);
+    if (mt_gauge_lower(shares, MT_GAUGE_PROCESS, bytes))
+        mt_update_publish_later(thread, gauges);
 }
 
 /* The rest of an allocation, after its cell. */
-MT_INLINE bool mt_update_alloc(struct mt_thread *thread, const struct mt_cell *cell, uint64_t size,
+MT_INLINE void mt_update_alloc(struct mt_thread *thread, const struct mt_cell *cell, uint64_t size,
                                struct mt_weight weight)
 {
     mt_update_calls(thread, MT_KIND_HEAP, size, weight);
-    return mt_update_raise(thread, &cell->gauges, (int64_t)weight.bytes);
+    mt_update_raise(thread, &cell->gauges, (int64_t)weight.bytes);
 }
 
 /* And of a free by the cell's owner. */
-MT_INLINE bool mt_update_free(struct mt_thread *thread, const struct mt_cell *cell,
+MT_INLINE void mt_update_free(struct mt_thread *thread, const struct mt_cell *cell,
                               struct mt_weight weight)
 {
     mt_add(&thread->tally.frees, weight.count);
     mt_add(&thread->tally.freed_bytes, weight.bytes);
-    return mt_update_lower(thread, &cell->gauges, (int64_t)weight.bytes);
+    mt_update_lower(thread, &cell->gauges, (int64_t)weight.bytes);
 }
 
 /* What a resize adds to its free and its allocation. It stands for `count` of them. */

@@ -103,9 +103,7 @@ MT_APART static void put_node(struct mt_encoder *encoder, const struct mt_dump_n
     uint8_t *out = open_row(encoder, MT_TABLE_NODES);
     const uint64_t self = ++encoder->nodes;
     const uint64_t numbers[] = { node->parent ? self - node->parent : 0, node->frame, node->cut };
-    const uint8_t *end = mt_likely(node->parent && node->frame && !node->cut)
-                             ? put_varint(put_varint(put_varint(out, 3), numbers[0]), numbers[1])
-                             : put_numbers(out, numbers, MT_LENGTH(numbers));
+    const uint8_t *end = put_numbers(out, numbers, MT_LENGTH(numbers));
 
     encoder->used = (size_t)(end - encoder->buffer);
 }

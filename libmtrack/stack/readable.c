@@ -23,10 +23,8 @@ void mt_readable_adopt(struct mt_readable *readable)
         (struct mt_readable){ .own_start = page_of(top), .own_end = page_of(top) + MT_PAGE_BYTES };
 }
 
-uintptr_t mt_readable_start_slow(struct mt_readable *readable, uintptr_t sp)
+void mt_readable_start_slow(struct mt_readable *readable, uintptr_t sp)
 {
-    if (sp % sizeof sp)
-        return sp;
     if (sp > readable->floor && readable->own_start - sp < LARGEST_STEP) {
         uintptr_t page = page_of(sp) + MT_PAGE_BYTES;
 
@@ -35,13 +33,12 @@ uintptr_t mt_readable_start_slow(struct mt_readable *readable, uintptr_t sp)
         if (page >= readable->own_start) {
             readable->start = readable->own_start = page_of(sp);
             readable->bytes = readable->own_end - readable->own_start;
-            return readable->own_end;
+            return;
         }
         readable->floor = page;
     }
     readable->start = page_of(sp);
     readable->bytes = MT_PAGE_BYTES;
-    return page_of(sp) + MT_PAGE_BYTES;
 }
 
 bool mt_readable_prove(struct mt_readable *readable, uintptr_t address)

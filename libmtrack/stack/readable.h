@@ -20,24 +20,19 @@ struct mt_readable {
 void mt_readable_adopt(struct mt_readable *readable);
 
 MT_APART bool mt_readable_prove(struct mt_readable *readable, uintptr_t address);
-MT_APART uintptr_t mt_readable_start_slow(struct mt_readable *readable, uintptr_t sp);
+MT_APART void mt_readable_start_slow(struct mt_readable *readable, uintptr_t sp);
 
 MT_INLINE bool mt_readable_is_own(const struct mt_readable *readable, uintptr_t address)
 {
     return address >= readable->own_start && address < readable->own_end;
 }
 
-/* Starts a walk's window. Returns its end, or `sp` if that is not aligned. */
-MT_INLINE uintptr_t mt_readable_start(struct mt_readable *readable, const void *sp)
+MT_INLINE void mt_readable_start(struct mt_readable *readable, const void *sp)
 {
-    const uintptr_t end = readable->own_end;
-
     readable->start = readable->own_start;
-    readable->bytes = end - readable->own_start;
-    if (mt_likely((uintptr_t)sp - readable->start < readable->bytes &&
-                  (uintptr_t)sp % sizeof sp == 0))
-        return end;
-    return mt_readable_start_slow(readable, (uintptr_t)sp);
+    readable->bytes = readable->own_end - readable->own_start;
+    if (mt_unlikely((uintptr_t)sp - readable->start >= readable->bytes))
+        mt_readable_start_slow(readable, (uintptr_t)sp);
 }
 
 MT_INLINE bool mt_readable(struct mt_readable *readable, const uintptr_t *slot)

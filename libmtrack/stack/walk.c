@@ -116,7 +116,7 @@ MT_SLOW static void renew(struct mt_trail *trail, uint64_t generation)
 }
 
 /* Returns the innermost step that may be met. The trail is void until it is laid again. */
-MT_INLINE struct mt_step *begin_walk(struct mt_trail *trail)
+MT_INLINE struct mt_step *begin_walk(struct mt_trail *trail, const struct mt_caller *caller)
 {
     const uint64_t generation = MT_LOAD(mt_frames_generation);
 
@@ -125,6 +125,7 @@ MT_INLINE struct mt_step *begin_walk(struct mt_trail *trail)
 
     struct mt_step *innermost = trail->meets;
     trail->meets = trail->steps;
+    mt_readable_start(&trail->readable, caller);
     mt_signal_fence();
     return innermost;
 }
@@ -133,9 +134,8 @@ MT_INLINE struct ending climb(struct mt_trail *trail, const struct mt_caller *ca
                               struct mt_step *meet, const struct mt_visit *last)
 {
     struct mt_visit *visit = trail->visits;
-
     struct mt_registers at = { mt_caller_sp(caller), caller->pc, caller->fp };
-    uintptr_t top = mt_readable_start(&trail->readable, caller);
+    uintptr_t top = mt_step_top(&trail->readable, at.sp);
 
     mt_registers_copy(&visit->at, &at);
     do {
@@ -344,7 +344,7 @@ MT_APART static const struct mt_path *lay_afresh(struct mt_trail *trail, struct 
 const struct mt_path *mt_walk(struct mt_trail *trail, struct mt_tree *tree,
                               const struct mt_caller *caller)
 {
-    const struct ending ending = climb(trail, caller, begin_walk(trail), trail->reach);
+    const struct ending ending = climb(trail, caller, begin_walk(trail, caller), trail->reach);
 
     if (mt_unlikely(ending.kept == trail->steps))
         return lay_afresh(trail, tree, ending.end, ending.cut);
@@ -370,7 +370,7 @@ struct mt_proof mt_walk_proof(struct mt_trail *trail, const struct mt_caller *ca
 
 bool mt_walk_is_plain(struct mt_trail *trail, const struct mt_caller *caller)
 {
-    begin_walk(trail);
+    begin_walk(trail, caller);
 
     const struct ending ending = climb_alone(trail, caller, trail->visits + frame_limit());
     mt_lock_end_series();
