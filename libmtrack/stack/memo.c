@@ -6,14 +6,14 @@
 
 enum {
     LARGEST_BYTES = 512 * 1024,
-    BYTES_PER_BUCKET = 64,
+    BYTES_PER_BUCKET = 256,
     CHAIN_COST = 48, /* 1 for an entry, and 3 for each check that it shares with the newest */
     /*
-     * A miss adds as much to a walk as two hits save. A recursive program can fill the memo with
-     * stacks that differ only far out, and then does better without it for a while. Each rest in a
-     * row is longer.
+     * A hit saves twice what an entry costs that is tried in vain. A recursive program can fill the
+     * memo with stacks that differ only far out, and then does better without it for a while. Each
+     * rest in a row is longer.
      */
-    MISS_COST = 2,
+    HIT_GAIN = 2,
     SHORTEST_REST = 1 << 12, /* in walks */
     LONGEST_REST = 1 << 20,
     REST_GROWTH = 4,
@@ -61,28 +61,32 @@ MT_SLOW static void start_afresh(struct mt_memo *memo)
     mt_sys_restore_signals(signals);
 }
 
+static int64_t chain_length(const struct mt_memo_entry *entry)
+{
+    int64_t length = 0;
+
+    for (; entry; entry = entry->next)
+        length++;
+    return length;
+}
+
 /* One call in many comes this way, so the entries that are used most drift to the front. */
 const struct mt_memo_entry *mt_memo_find_slow(struct mt_memo *memo, const struct mt_caller *caller,
                                               uint32_t context)
 {
     const uint64_t key = mt_memo_key(context);
     struct mt_memo_entry **first = mt_memo_bucket(memo, caller, key);
+    struct mt_memo_entry **link = mt_memo_seek(memo, first, caller, key, NULL);
+    struct mt_memo_entry *entry = *link;
 
-    for (struct mt_memo_entry **link = first, *entry; (entry = *link); link = &entry->next) {
-        if (!mt_memo_holds(entry, caller, key))
-            continue;
-        if (link != first) {
-            *link = entry->next;
-            entry->next = *first;
-            *first = entry;
-        }
-        memo->last->after = entry;
-        memo->last = entry;
-        memo->merit++;
-        return entry;
+    if (!memo->resting)
+        memo->merit += entry ? HIT_GAIN : -1 - chain_length(*first);
+    if (entry && link != first) {
+        *link = entry->next;
+        entry->next = *first;
+        *first = entry;
     }
-    memo->merit -= MISS_COST;
-    return NULL;
+    return entry;
 }
 
 /* A wrapper's many callers differ at once, so they all fit. Recursive stacks differ only far out.

@@ -33,7 +33,7 @@ struct mt_memo {
     uint64_t mask;
     struct mt_vector storage; /* the buckets, a blank entry, then the entries; emptied when full */
     size_t used;
-    int64_t merit;                   /* of the calls that came the slow way since it was emptied */
+    int64_t merit;                   /* of the calls that came the slow way while it was filling */
     uint32_t rest;                   /* how long the last one was */
     uint32_t resting;                /* walks for which it takes no entries */
     uint32_t recent[MT_MEMO_RECENT]; /* answers that a walk had to find */
@@ -104,20 +104,28 @@ mt_memo_glance(struct mt_memo *memo, const struct mt_caller *caller, uint32_t co
     return entry;
 }
 
+/* The link in the bucket to an entry that holds, or the empty one at its end. */
+MT_INLINE struct mt_memo_entry **mt_memo_seek(struct mt_memo *memo, struct mt_memo_entry **link,
+                                              const struct mt_caller *caller, uint64_t key,
+                                              const struct mt_memo_entry *failed)
+{
+    for (struct mt_memo_entry *entry; (entry = *link); link = &entry->next) {
+        if (entry != failed && mt_memo_holds(entry, caller, key)) {
+            memo->last->after = entry;
+            memo->last = entry;
+            break;
+        }
+    }
+    return link;
+}
+
 /* After a glance, the rest of the bucket. */
 MT_INLINE const struct mt_memo_entry *
 mt_memo_search(struct mt_memo *memo, const struct mt_caller *caller, uint32_t context)
 {
     const uint64_t key = mt_memo_key(context);
-    struct mt_memo_entry *entry = *mt_memo_bucket(memo, caller, key);
 
-    while (entry && (entry == memo->last->after || !mt_memo_holds(entry, caller, key)))
-        entry = entry->next;
-    if (entry) {
-        memo->last->after = entry;
-        memo->last = entry;
-    }
-    return entry;
+    return *mt_memo_seek(memo, mt_memo_bucket(memo, caller, key), caller, key, memo->last->after);
 }
 
 #endif

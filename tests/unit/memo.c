@@ -5,6 +5,7 @@
 static struct mt_memo memo;
 static struct mt_caller caller;
 static uintptr_t word;
+static bool same_end; /* all stacks end at one address */
 
 static void start_memo(void)
 {
@@ -17,7 +18,8 @@ static void start_memo(void)
 /* A call, as mt_attribute makes it. Returns whether the memo knew its stack. */
 static bool call_from(uint32_t stack)
 {
-    caller.pc = word = stack;
+    word = stack;
+    caller.pc = same_end ? 1 : stack;
 
     const struct mt_memo_entry *entry = mt_memo_find_slow(&memo, &caller, 0);
     if (!entry && mt_memo_wants(&memo, stack))
@@ -57,6 +59,14 @@ TEST(a_memo_whose_entries_are_used_never_rests)
     start_memo();
     EQUAL(calls_to_learn(0), 2);
     EQUAL(next_rest(10), 0);
+}
+
+TEST(misses_bring_a_rest_only_where_each_tries_many_entries)
+{
+    start_memo();
+    EQUAL(next_rest(2), 0);
+    same_end = true;
+    ck_assert_uint_gt(next_rest(2), 1000);
 }
 
 TEST(a_memo_that_keeps_missing_rests_longer_each_time_until_it_hits_again)
