@@ -162,10 +162,12 @@ bool mt_cell_read_locked(uint32_t id, struct mt_dump_row *row)
         own.at_peak, MT_LOAD(remote->peak) == peak ? MT_LOAD(remote->at_peak) : freed_by_others);
 
     *row = (struct mt_dump_row){
+        .node = 0, /* with none left out, compilers do not clear the row first */
         .calls = calls - base->calls,
         .bytes = own.bytes[MT_FLOW_MADE] - base->bytes,
         .category = cell->gauges.category,
         .site = cell->gauges.site,
+        .thread = 0,
         .kind = kind,
         .frees = less(frees, base->frees),
         .live_blocks = holds && kind != MT_KIND_MAPPING ? less(calls, frees) : 0,

@@ -18,7 +18,7 @@
 enum {
     ROUNDED_COUNTS = 5,
     ROWS_IN_A_BATCH = 32,
-    MOST_RECENT_BITS = 12,
+    MOST_RECENT_BITS = 10,
 };
 
 /* A dump has a node for each frame. Paths that start alike mostly share theirs. */
@@ -26,8 +26,8 @@ static struct {
     uint32_t nodes;
     uint32_t recent_bits;
     struct written {
-        uint32_t parent;
-        uint32_t frame;
+        uint64_t frames;
+        uint32_t start;
         uint32_t id;
     } recent[1 << MOST_RECENT_BITS];
 } speller MT_SPARSE;
@@ -54,26 +54,28 @@ static void put_code(void)
     }
 }
 
-/* Gives a path's frames a node each, and returns the last. */
+/* Gives the frames a node each, below `start`, and returns the innermost's. */
+static uint32_t put_frames(uint32_t start, uint64_t frames)
+{
+    struct written *recent =
+        &speller.recent[mt_hash(frames + ((uint64_t)start << 24)) >> (64 - speller.recent_bits)];
+
+    if (recent->frames == frames && recent->start == start)
+        return recent->id;
+
+    uint64_t outer = frames;
+    const uint32_t frame = mt_codes_pop(&outer);
+    put(MT_TABLE_NODES,
+        &(struct mt_dump_node){ outer ? put_frames(start, outer) : start, frame, 0 });
+    *recent = (struct written){ frames, start, ++speller.nodes };
+    return recent->id;
+}
+
 static uint32_t put_path(const struct mt_thread *thread, const struct mt_path *path)
 {
-    uint32_t node = mt_tree_path(&thread->tree, path->parent)->dump_row;
-    uint32_t frames[MT_PATH_FRAMES];
-    uint32_t count = 0;
+    const uint32_t start = mt_tree_path(&thread->tree, path->parent)->dump_row;
 
-    for (uint64_t left = path->frames; left;)
-        frames[count++] = mt_codes_pop(&left);
-    while (count-- > 0) {
-        const uint64_t hash = mt_hash((uint64_t)frames[count] << 32 | node);
-        struct written *recent = &speller.recent[hash >> (64 - speller.recent_bits)];
-
-        if (recent->parent != node || recent->frame != frames[count]) {
-            *recent = (struct written){ node, frames[count], ++speller.nodes };
-            put(MT_TABLE_NODES, &(struct mt_dump_node){ node, frames[count], 0 });
-        }
-        node = recent->id;
-    }
-    return node;
+    return path->frames ? put_frames(start, path->frames) : start;
 }
 
 /* A thread's nodes are written as its cells call for them, which is the order of their making. */

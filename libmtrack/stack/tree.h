@@ -16,10 +16,6 @@
 /* Node 0 is none. The roots follow, one for each enum mt_cut. */
 #define MT_ROOT(cut) (1U + (uint32_t)(cut))
 
-enum {
-    MT_PATH_FRAMES = 7, /* at most */
-};
-
 struct mt_path {
     uint64_t frames; /* their codes, the innermost lowest; 0 in a root */
     uint32_t parent;
