@@ -21,12 +21,11 @@ MT_INLINE void *mt_heap_allocated_quickly(const struct mt_caller *caller, void *
     return block;
 }
 
-/* And for one that sampling mostly skips. */
-MT_INLINE void *mt_heap_allocated_by_chance(const struct mt_caller *caller, void *block,
-                                            uint64_t size)
+/* For one that sampling has skipped. Failures are never sampled. */
+MT_INLINE void *mt_heap_allocated_unseen(const struct mt_caller *caller, void *block)
 {
-    if (mt_unlikely(!block || !mt_record_skips_alloc()))
-        block = mt_heap_allocated(caller, block, size, 0);
+    if (mt_unlikely(!block))
+        block = mt_heap_allocated(caller, NULL, 0, 0);
     mt_keep_frame();
     return block;
 }
@@ -38,8 +37,8 @@ MT_INLINE void *mt_heap_allocated_by_chance(const struct mt_caller *caller, void
 #define MT_HEAP_ALLOCATE_BY(size, call, started_call)                                              \
     if (mt_quick_is_common(size))                                                                  \
         return mt_heap_allocated_quickly(MT_CALLER, started_call, size);                           \
-    if (mt_likely((size) < mt_settings.skips_below))                                               \
-        return mt_heap_allocated_by_chance(MT_CALLER, started_call, size);                         \
+    if (mt_record_skips_alloc(size))                                                               \
+        return mt_heap_allocated_unseen(MT_CALLER, started_call);                                  \
     const uint64_t began = mt_timer_start();                                                       \
     void *allocated = mt_heap_allocated(MT_CALLER, call, size, began);                             \
     mt_keep_frame();                                                                               \
@@ -71,11 +70,12 @@ MT_INLINE void mt_heap_release(void *block, uintptr_t second, uintptr_t third, v
  */
 MT_INLINE enum mt_quick mt_heap_release_quickly(const void *block, const uintptr_t *pc)
 {
+    if (mt_first(mt_settings.sample_below))
+        return mt_sample_lacks(block) && mt_likely(!mt_code_holds(mt_host.loader, *pc))
+                   ? MT_QUICK_DONE
+                   : MT_QUICK_DECLINED;
     if (mt_unlikely(!mt_settings.quick_below))
-        return mt_unlikely(mt_sample_may_hold(block)) ||
-                       mt_unlikely(mt_code_holds(mt_host.loader, *pc))
-                   ? MT_QUICK_DECLINED
-                   : MT_QUICK_DONE;
+        return MT_QUICK_DECLINED;
     __builtin_prefetch((const void *)((uintptr_t)block - sizeof(size_t)), 1);
     return mt_quick_free_in(MT_TIER_32, false, block, NULL);
 }

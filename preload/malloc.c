@@ -81,6 +81,16 @@ MT_APART static void free_slowly(void *block, uintptr_t pc, enum mt_quick quick)
     mt_heap_release(block, 0, 0, (void *)MT_REAL(free), pc, quick);
 }
 
+MT_APART static void free_anothers(void *block, uintptr_t pc)
+{
+    const enum mt_quick quick = mt_quick_free_in(MT_TIER_32, true, block, NULL);
+
+    if (mt_likely(quick == MT_QUICK_DONE))
+        MT_STARTED_REAL(free)(block);
+    else
+        free_slowly(block, pc, quick);
+}
+
 /* Every way out is a jump, so that it saves few registers. */
 MT_EXPORT void free(void *block)
 {
@@ -88,6 +98,8 @@ MT_EXPORT void free(void *block)
 
     if (mt_likely(quick == MT_QUICK_DONE))
         MT_STARTED_REAL(free)(block);
+    else if (quick == MT_QUICK_ANOTHERS)
+        free_anothers(block, MT_RETURNS_TO);
     else if (block)
         free_slowly(block, MT_RETURNS_TO, quick);
 }
@@ -122,19 +134,15 @@ MT_APART static void *reallocate_generally(const struct mt_caller *caller, void 
         return mt_heap_allocated(caller, real(NULL, size), size, began);
     }
 
-    if (size && size < mt_settings.skips_below && !mt_sample_may_hold(old) &&
-        mt_record_skips_alloc()) {
-        void *block = real(old, size);
-
-        return block ? block : mt_heap_allocated(caller, NULL, size, 0);
-    }
-
     const struct mt_resize resize = mt_record_resize_begin(caller, old);
     return reallocated(caller, &resize, real(old, size), size);
 }
 
 MT_APART static void *reallocate(const struct mt_caller *caller, void *old, size_t size)
 {
+    if (mt_sample_lacks(old) && size && mt_record_skips_alloc(size))
+        return mt_heap_allocated_unseen(caller, MT_STARTED_REAL(realloc)(old, size));
+
     struct mt_resize resize = { .block = old };
 
     if (!mt_settings.quick_below ||

@@ -20,6 +20,9 @@
 #define mt_likely(condition) __builtin_expect(!!(condition), 1)
 #define mt_unlikely(condition) __builtin_expect(!!(condition), 0)
 
+/* Lays this branch out first, without making the other one cold. */
+#define mt_first(condition) __builtin_expect_with_probability(!!(condition), 1, 0.6)
+
 #define MT_LENGTH(array) (sizeof(array) / sizeof *(array))
 #define MT_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MT_MAX(a, b) ((a) > (b) ? (a) : (b))

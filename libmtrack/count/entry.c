@@ -15,7 +15,8 @@ enum {
      * busy one waits for a small part of its recent traffic, which bounds what can be misdated.
      */
     BUDGET_PART = 64,
-    LARGEST_BUDGET = 256 * MT_CALL_TRAFFIC,
+    LARGEST_BUDGET = 128 * 1024,
+    LARGEST_WITH_INTERVAL = 4 * 1024,
 };
 
 struct mt_code_range mt_foreign_code[4];
@@ -137,8 +138,9 @@ void mt_read_clock(struct mt_thread *thread, int64_t budget)
     thread->traffic += (uint64_t)(thread->granted - budget);
     thread->traffic = halvings < 4 ? thread->traffic >> halvings : 0;
     thread->clock_ms = now;
-    thread->granted = (int64_t)MT_MIN(thread->traffic / BUDGET_PART,
-                                      (uint64_t)LARGEST_BUDGET / (mt_settings.interval_ms ? 8 : 1));
+    thread->granted = (int64_t)MT_MIN(
+        thread->traffic / BUDGET_PART,
+        (uint64_t)(mt_settings.interval_ms ? LARGEST_WITH_INTERVAL : LARGEST_BUDGET));
     MT_STORE(thread->budget, thread->stale ? 0 : thread->granted);
     if (now >= MT_LOAD(mt_schedule_next_ms) && !mt_self.vforked)
         mt_schedule_run();

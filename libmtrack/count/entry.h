@@ -8,7 +8,7 @@
 #include "libmtrack/count/threads.h"
 
 enum {
-    MT_CALL_TRAFFIC = 256, /* what a call takes from the budget, beside its bytes */
+    MT_CALL_TRAFFIC = 64, /* what a call takes from the budget, beside its block's bytes */
 };
 
 /* Code whose calls are not the program's: the allocator, libunwind and mtrack. Set at start. */

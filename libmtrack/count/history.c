@@ -11,6 +11,10 @@
 enum {
     FIRST_POINT_MS = 16,
     RING = MT_WINDOW_TICKS + 1,
+    /* The RSS is read again after such a change, as a part of itself, or at such an age. */
+    RSS_CHANGE_PART = 8,
+    RSS_AGE_PART = 4, /* of the run */
+    RSS_OLDEST_MS = 500,
 };
 
 struct mt_history mt_history;
@@ -56,6 +60,15 @@ static struct mt_rss read_rss(void)
     mt_sys_read_file("/proc/thread-self/status", status, sizeof status);
     return (struct mt_rss){ status_bytes(status, "\nVmRSS:"), status_bytes(status, "\nVmHWM:"),
                             status_bytes(status, "\nRssFile:") };
+}
+
+/* A reading costs as much as thousands of calls, so it waits until there may be news. */
+static bool is_rss_due(uint64_t to_ms, uint64_t held)
+{
+    const uint64_t change = MT_MAX(held, mt_history.rss_held) - MT_MIN(held, mt_history.rss_held);
+
+    return change >= mt_history.rss.bytes / RSS_CHANGE_PART ||
+           to_ms - mt_history.rss_ms >= MT_MIN(to_ms / RSS_AGE_PART, (uint64_t)RSS_OLDEST_MS);
 }
 
 static void add_area(struct mt_series *series, uint64_t level, uint64_t from_ms, uint64_t to_ms)
@@ -133,16 +146,30 @@ void mt_history_gather_locked(uint32_t category)
         note_levels(series, high, 0, mt_history.elapsed_ms);
 }
 
+static void plot_rss(uint64_t to_ms, bool afresh)
+{
+    const uint64_t held = mt_gauge_level_locked(MT_GAUGE_PROCESS) + mt_mapped.bytes;
+    const uint64_t old_peak = mt_history.rss.peak_bytes;
+
+    if (afresh || is_rss_due(to_ms, held)) {
+        mt_history.rss = read_rss();
+        mt_history.rss_ms = to_ms;
+        mt_history.rss_held = held;
+    }
+    plot(mt_history.rss_highs, mt_history.rss.peak_bytes > old_peak ? mt_history.rss.peak_bytes : 0,
+         mt_history.rss.bytes, to_ms);
+}
+
 void mt_history_advance_locked(uint64_t now_ms, bool settle)
 {
     const uint64_t from_ms = mt_history.elapsed_ms;
     const uint64_t to_ms = MT_MAX(now_ms, mt_history.start_ms + from_ms) - mt_history.start_ms;
+    const bool gathers = settle || to_ms / mt_history.point_ms != from_ms / mt_history.point_ms;
 
-    settle |= to_ms / mt_history.point_ms != from_ms / mt_history.point_ms;
     while (to_ms / mt_history.point_ms >= MT_POINT_LIMIT)
         widen_points();
     for (uint32_t category = 0; category <= mt_categories.count; category++) {
-        if (settle)
+        if (gathers)
             mt_history_gather_locked(category);
 
         const uint64_t level = mt_gauge_level_locked(category);
@@ -152,14 +179,10 @@ void mt_history_advance_locked(uint64_t now_ms, bool settle)
         add_area(series, level, from_ms, to_ms);
         note_levels(series, 0, level, to_ms);
     }
-    if (settle) {
-        const struct mt_rss rss = read_rss();
-
+    if (gathers) {
         plot(mt_history.mapped_highs, mt_mapped.high, mt_mapped.bytes, to_ms);
         mt_mapped.high = 0;
-        plot(mt_history.rss_highs, rss.peak_bytes > mt_history.rss.peak_bytes ? rss.peak_bytes : 0,
-             rss.bytes, to_ms);
-        mt_history.rss = rss;
+        plot_rss(to_ms, settle);
     }
     mt_history.elapsed_ms = to_ms;
 }

@@ -11,8 +11,8 @@
 
 enum {
     MT_WINDOW_TICKS = 64,
-    MT_POINT_LIMIT =
-        128, /* then neighbours merge, keeping the higher, and points last twice as long */
+    /* Then neighbours merge, keeping the higher, and points last twice as long. */
+    MT_POINT_LIMIT = 128,
 };
 
 /* A category's; that of category 0 is the whole heap's. */
@@ -34,6 +34,8 @@ struct mt_history {
     uint64_t elapsed_ms;
     uint64_t point_ms;
     struct mt_rss rss;
+    uint64_t rss_ms;   /* when it was read */
+    uint64_t rss_held; /* the heap and mappings then */
     uint64_t mapped_highs[MT_POINT_LIMIT];
     uint64_t rss_highs[MT_POINT_LIMIT];
 };

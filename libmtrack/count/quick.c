@@ -16,10 +16,10 @@ enum mt_quick mt_quick_seek_common(const struct mt_caller *caller, struct mt_thr
 bool mt_quick_alloc_elsewhere(const struct mt_caller *caller, const void *block, uint64_t size,
                               const struct mt_resize *resize)
 {
-    const enum mt_tier tier = mt_blocks_tier(&mt_heap_blocks, (uintptr_t)block, size);
-
     if (!mt_settings.quick_below)
         return false;
+
+    const enum mt_tier tier = mt_blocks_tier(&mt_heap_blocks, (uintptr_t)block, size);
     if (tier == MT_TIER_512)
         return mt_quick_took(mt_quick_alloc_in(MT_TIER_512, caller, block, size, resize));
     if (tier == MT_TIER_32)

@@ -14,8 +14,9 @@
 
 enum mt_quick {
     MT_QUICK_DONE,
-    MT_QUICK_DECLINED,
     MT_QUICK_UNFINISHED, /* recorded, but the wrapper must call mt_quick_finish */
+    MT_QUICK_DECLINED,
+    MT_QUICK_ANOTHERS, /* declined, as the block is another thread's */
 };
 
 MT_APART void mt_quick_finish(void);
@@ -25,7 +26,7 @@ MT_INLINE bool mt_quick_took(enum mt_quick quick)
 {
     if (mt_unlikely(quick == MT_QUICK_UNFINISHED))
         mt_quick_finish();
-    return mt_likely(quick != MT_QUICK_DECLINED);
+    return mt_likely(quick < MT_QUICK_DECLINED);
 }
 
 MT_INLINE struct mt_thread *mt_quick_enter(const void *stack_mark, uint64_t size)
@@ -40,7 +41,7 @@ MT_INLINE struct mt_thread *mt_quick_enter(const void *stack_mark, uint64_t size
         return thread;
     }
     if (mt_unlikely(!thread) ||
-        mt_unlikely(mt_subtract_below_zero(&thread->budget, MT_CALL_TRAFFIC)))
+        mt_unlikely(mt_subtract_below_zero(&thread->budget, (int64_t)size + MT_CALL_TRAFFIC)))
         return NULL;
     mt_occupy(thread, stack_mark);
     return thread;
@@ -174,8 +175,10 @@ MT_INLINE enum mt_quick mt_quick_free_in(enum mt_tier tier, bool anyones, const 
 
     const struct mt_block freed = mt_entry_block(tier, record, word);
     const bool own = mt_cell_owner(freed.cell) == mt_self.ready;
-    struct mt_thread *thread =
-        mt_likely(own) || (anyones && word) ? mt_quick_enter(mt_stack_pointer(), freed.size) : NULL;
+    if (mt_unlikely(!own) && !(anyones && word))
+        return word ? MT_QUICK_ANOTHERS : MT_QUICK_DECLINED;
+
+    struct mt_thread *thread = mt_quick_enter(mt_stack_pointer(), freed.size);
     if (mt_unlikely(!thread))
         return MT_QUICK_DECLINED;
 
@@ -192,7 +195,8 @@ MT_INLINE enum mt_quick mt_quick_free_in(enum mt_tier tier, bool anyones, const 
         mt_cell_add(cell, MT_FLOW_FREED, freed.size, !old && block == mt_self.last_block);
         mt_update_free(thread, cell, (struct mt_weight){ 1, freed.size });
     } else {
-        mt_remote_free(thread, freed);
+
+        mt_remote_count(thread, freed.cell, (struct mt_weight){ 1, freed.size }, 1);
     }
     return mt_quick_end(thread);
 }

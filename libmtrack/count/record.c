@@ -130,7 +130,7 @@ struct mt_resize mt_record_resize_begin(const struct mt_caller *caller, const vo
 {
     struct mt_resize resize = { .block = block };
 
-    if (!mt_quick_free_elsewhere(block, &resize.old) && mt_sample_may_hold(block))
+    if (!mt_quick_free_elsewhere(block, &resize.old) && !mt_sample_lacks(block))
         resize.old = release(caller, block, true);
     resize.began = mt_timer_start();
     return resize;

@@ -40,14 +40,15 @@ MT_INLINE bool mt_record_draw(uint64_t size)
 /* Each returns true if the call is left out, and there is nothing more to do for it. */
 MT_INLINE bool mt_record_skips_copy(uint64_t size)
 {
-    return mt_unlikely(size < mt_settings.skips_copies_below) && mt_likely(mt_sample_skips());
+    return mt_first(size < mt_settings.skips_copies_below) && mt_likely(mt_sample_skips());
 }
 
-/* For a size below mt_settings.skips_below. */
-MT_INLINE bool mt_record_skips_alloc(void)
+MT_INLINE bool mt_record_skips_alloc(uint64_t size)
 {
+    if (!mt_likely(size < mt_settings.skips_below))
+        return false;
     mt_self.last_block = NULL;
-    return mt_sample_skips();
+    return mt_likely(mt_sample_skips());
 }
 
 MT_INLINE void mt_record_alloc(const struct mt_caller *caller, const void *block, uint64_t size,
@@ -69,7 +70,7 @@ MT_INLINE void mt_record_copy(const struct mt_caller *caller, uint64_t size, uin
 /* Before the real call. `block` is not NULL. Returns its record, which has no cell if unknown. */
 MT_INLINE struct mt_block mt_record_free(const struct mt_caller *caller, const void *block)
 {
-    return mt_sample_may_hold(block) ? mt_record_held_free(caller, block) : (struct mt_block){ 0 };
+    return mt_sample_lacks(block) ? (struct mt_block){ 0 } : mt_record_held_free(caller, block);
 }
 
 /* After the real call, if `began` is not 0. */

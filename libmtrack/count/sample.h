@@ -68,9 +68,10 @@ MT_INLINE uint8_t *mt_sample_place(const void *block)
     return &mt_sample_filter[(granule ^ granule >> MT_FILTER_BITS) % MT_LENGTH(mt_sample_filter)];
 }
 
-MT_INLINE bool mt_sample_may_hold(const void *block)
+/* Whether the block is sure to be one that sampling left out. */
+MT_INLINE bool mt_sample_lacks(const void *block)
 {
-    return mt_unlikely(!mt_settings.sample_below) || MT_LOAD(*mt_sample_place(block));
+    return mt_settings.sample_below && mt_likely(!MT_LOAD(*mt_sample_place(block)));
 }
 
 #endif

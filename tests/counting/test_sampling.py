@@ -60,6 +60,12 @@ def test_estimates_are_marked_with_an_error_that_fits_their_spread(runs):
     assert runs[0]["sampling"]["estimated"]
 
 
+def test_every_failure_counts_however_small(tmp_path):
+    result = play(tmp_path, "sampled", "exhaustion", MTRACK_SAMPLE="512K")
+    assert sum(failure["count"] for failure in result["failures"]) == 2001
+    assert {failure["cause"] for failure in result["failures"]} == {"no_memory"}
+
+
 def test_a_seed_repeats_the_draws(tmp_path, runs):
     assert sampled(tmp_path, 1)["totals"] == runs[0]["totals"] != runs[1]["totals"]
 

@@ -1,7 +1,10 @@
 /* Averages, recent maxima and the timeline, on a clock that the tests move. */
 #include "libmtrack/count/history.h"
 #include "libmtrack/count/control.h"
+#include "libmtrack/count/record.h"
 #include "tests/unit/unit.h"
+
+#include <sys/mman.h>
 
 static void begin(void)
 {
@@ -61,6 +64,46 @@ TEST(a_burst_before_an_idle_period_is_dated_to_within_a_small_part_of_it)
         release(place(0) + 1024 * i);
     pass_ms(3200);
     ck_assert_double_eq_tol((double)cache().avg_bytes, 5e6, 5e4);
+}
+
+TEST(however_busy_a_thread_was_it_misdates_at_most_128_KiB)
+{
+    begin();
+    for (uint64_t i = 0; i < 200000; i++) {
+        allocate(place(0), 500);
+        release(place(0));
+    }
+    pass_ms(100000);
+    for (uint64_t i = 0; i < 1000; i++)
+        allocate(place(0) + 512 * i, 500);
+    ck_assert_uint_le(cache().avg_bytes, 128 << 10);
+}
+
+static uint64_t rss_after(uint64_t ms)
+{
+    pass_ms(ms);
+    mt_record_poll();
+    return mt_history.rss.bytes;
+}
+
+TEST(the_rss_is_read_again_when_the_heap_has_moved_or_after_a_while)
+{
+    const uint64_t bytes = 64 << 20;
+
+    begin();
+
+    const uint64_t before = rss_after(3000);
+    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    EQUAL(rss_after(40), before);
+    allocate(place(0), 16 * bytes);
+    pass_ms(40);
+    release(place(0));
+    ck_assert_uint_gt(mt_history.rss.bytes, before + bytes / 2);
+    rss_after(40);
+    munmap(pages, bytes);
+    ck_assert_uint_gt(rss_after(400), before + bytes / 2);
+    ck_assert_uint_lt(rss_after(100), before + bytes / 2);
 }
 
 TEST(the_recent_maximum_dates_a_spike)

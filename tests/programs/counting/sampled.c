@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include "tests/programs/counting/scenario.h"
 
 ALLOCATOR(small)
@@ -37,4 +39,19 @@ SCENARIO(patterns)
     }
     REPEAT(5)
     free(huge(10000000));
+}
+
+/* Fails 1,001 small mallocs and 1,000 small reallocs, with the heap used up. */
+SCENARIO(exhaustion)
+{
+    struct rlimit limit;
+    void *block = small(24);
+
+    CHECK(getrlimit(RLIMIT_AS, &limit) == 0);
+    CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){ 0, limit.rlim_max }) == 0);
+    for (void *more = block; more; more = malloc(1000))
+        KEEP(more);
+    REPEAT(1000)
+    CHECK(!malloc(1000) && !realloc(block, 1500));
+    CHECK(setrlimit(RLIMIT_AS, &limit) == 0);
 }
