@@ -1,6 +1,7 @@
 /* scenarios NAME COUNT: does one thing COUNT times and next to nothing else. */
 #include <err.h>
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -77,8 +78,22 @@ static void many_threads(void)
 static void *batches[4][BATCH];
 static sem_t filled, emptied;
 
+/* Left alone, the two share a core in some runs, which takes a third of the time without mtrack. */
+static void keep_to_core(uint32_t number)
+{
+    cpu_set_t cores;
+
+    CHECK(sched_getaffinity(0, sizeof cores, &cores) == 0);
+    number %= (uint32_t)CPU_COUNT(&cores);
+    for (size_t core = 0; core < CPU_SETSIZE; core++)
+        if (CPU_ISSET(core, &cores) && number-- != 0)
+            CPU_CLR(core, &cores);
+    CHECK(sched_setaffinity(0, sizeof cores, &cores) == 0);
+}
+
 static void *consume(void *unused)
 {
+    keep_to_core(1);
     for (size_t batch = 0; batch < count / BATCH; batch++) {
         sem_wait(&filled);
         for (size_t i = 0; i < BATCH; i++)
@@ -95,6 +110,7 @@ static void producer_consumer(void)
     sem_init(&filled, 0, 0);
     sem_init(&emptied, 0, 4);
     CHECK(pthread_create(&consumer, NULL, consume, NULL) == 0);
+    keep_to_core(0);
     for (size_t batch = 0; batch < count / BATCH; batch++) {
         sem_wait(&emptied);
         for (size_t i = 0; i < BATCH; i++)
