@@ -45,6 +45,11 @@ RECORDING = {
 REPORTING = {"stacks": Case("stacks", 100_000, ROOM), "dumps": Case("processes", 1_000)}
 
 
+def ten_times(job: Job) -> Job:
+    """The smaller job then lasts as long as the larger, and meets the same spells of a machine."""
+    return replace(job, runs=10)
+
+
 def print_head(title: str, last: str = "") -> None:
     columns = ("size", "CPU s", "RSS MiB", "x10 CPU s", "RSS MiB", "CPU grew", "RSS grew")
     print(f"\n{title:<20}" + "".join(f"{column:>10}" for column in columns) + last)
@@ -61,7 +66,7 @@ def recording(runner: Runner, wanted: Callable[[str], bool]) -> None:
     for name in filter(wanted, RECORDING):
         case = RECORDING[name]
         native, large, small = runner.compare(
-            (case.job(10), "native"), (case.job(10), "mtrack"), (case.job(1), "mtrack")
+            (case.job(10), "native"), (case.job(10), "mtrack"), (ten_times(case.job(1)), "mtrack")
         )
         each = (large.cpu - native.cpu) / (10 * case.count) * 1e9
         added = f"{large.cpu / native.cpu:9.2f}x{each:10.1f}{(large.rss - native.rss) / MIB:10.1f}"
@@ -77,6 +82,8 @@ def reporting(runner: Runner, wanted: Callable[[str], bool]) -> None:
             runner.once(case.job(factor), "mtrack")
             runner.files.rename(folder)
         for form in forms:
-            jobs = (Job([REPORT, "--format", form, "-o", f"{at}.out", str(at)]) for at in folders)
-            small, large = runner.compare(*((job, "native") for job in jobs))
+            few, many = (
+                Job([REPORT, "--format", form, "-o", f"{at}.out", str(at)]) for at in folders
+            )
+            small, large = runner.compare((ten_times(few), "native"), (many, "native"))
             print_row(f"{name}, {form}", case.count, small, large)
