@@ -1,10 +1,8 @@
 #include "preload/dynamic.h"
 
-#include "libmtrack/base/sys.h"
+#include "libmtrack/arch/arch.h"
 
 #include <dlfcn.h>
-#include <string.h>
-#include <sys/mman.h>
 
 enum {
     VERSION_HIDDEN = 0x8000,
@@ -74,7 +72,7 @@ static uint32_t find_by_gnu_hash(const struct tables *tables, const char *name)
     return 0;
 }
 
-void *mt_dynamic_find(const struct link_map *module, const char *name)
+const ElfW(Sym) * mt_dynamic_symbol(const struct link_map *module, const char *name)
 {
     const struct tables tables = tables_of(module);
     uint32_t index = 0;
@@ -86,10 +84,16 @@ void *mt_dynamic_find(const struct link_map *module, const char *name)
     else if (tables.old_hash) /* which says how many symbols there are */
         for (index = tables.old_hash[1] - 1; index && !defines(&tables, index, name);)
             index--;
-    if (!index)
+    return index ? &tables.symbols[index] : NULL;
+}
+
+void *mt_dynamic_find(const struct link_map *module, const char *name)
+{
+    const ElfW(Sym) *symbol = mt_dynamic_symbol(module, name);
+
+    if (!symbol)
         return NULL;
 
-    const ElfW(Sym) *symbol = &tables.symbols[index];
     const uintptr_t address = module->l_addr + symbol->st_value;
     return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? mt_arch_resolve_ifunc(address)
                                                            : (void *)address;
@@ -101,19 +105,4 @@ const struct link_map *mt_dynamic_self(void)
 
     _dl_find_object((void *)mt_dynamic_self, &object);
     return object.dlfo_link_map;
-}
-
-/* The loader takes a symbol without a value for no definition. No code shares the table's pages. */
-void mt_dynamic_withdraw(const char *names)
-{
-    const struct link_map *self = mt_dynamic_self();
-    const struct tables tables = tables_of(self);
-    const uintptr_t bytes = (uintptr_t)tables.names - self->l_addr; /* the names follow the table */
-
-    if (!tables.gnu_hash || !tables.symbols || tables.names < (const char *)tables.symbols ||
-        mt_sys(mprotect, self->l_addr, bytes, PROT_READ | PROT_WRITE) != 0)
-        return;
-    for (; *names; names += strlen(names) + 1)
-        ((ElfW(Sym) *)tables.symbols)[find_by_gnu_hash(&tables, names)].st_value = 0;
-    mt_sys(mprotect, self->l_addr, bytes, PROT_READ);
 }

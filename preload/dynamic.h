@@ -7,10 +7,9 @@
 /* The default version of a function that the module defines, or NULL. */
 void *mt_dynamic_find(const struct link_map *module, const char *name);
 
-const struct link_map *mt_dynamic_self(void);
+/* The same as an entry of its symbol table. */
+const ElfW(Sym) * mt_dynamic_symbol(const struct link_map *module, const char *name);
 
-/* Makes the loader pass over our own definitions. Each name ends in a NUL, and the list in another.
- */
-void mt_dynamic_withdraw(const char *names);
+const struct link_map *mt_dynamic_self(void);
 
 #endif

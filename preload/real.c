@@ -64,7 +64,7 @@ void mt_real_note_unload(const void *freed)
     }
 }
 
-void mt_real_withdraw_operators(void)
+const char *mt_real_operators(void)
 {
-    mt_dynamic_withdraw(name_of(MT_REAL__Znwm));
+    return name_of(MT_REAL__Znwm);
 }

@@ -23,7 +23,7 @@
     X(exit) X(_exit) X(quick_exit) X(daemon) X(_Fork) X(vfork) X(clone) X(syscall)                 \
     X(__register_atfork) X(pthread_create) X(thrd_create) X(execve) X(execvpe) X(execveat)         \
     X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen)                                   \
-    MT_NEWS(X) MT_DELETES(X) /* last, for mt_real_withdraw_operators */
+    MT_NEWS(X) MT_DELETES(X) /* last, for mt_real_operators */
 
 #define MT_NEWS(X)                                                                                 \
     X(_Znwm) X(_Znam) X(_ZnwmRKSt9nothrow_t) X(_ZnamRKSt9nothrow_t) X(_ZnwmSt11align_val_t)        \
@@ -74,11 +74,8 @@ void mt_real_find_first(void);
 /* The first module after ours that defines `name`, and in `*function` its definition; or NULL. */
 const struct link_map *mt_real_next(const char *name, void **function);
 
-/*
- * Stops exporting operator new and delete, for calls that are not bound yet. Ours are global, so
- * they would come before those that a privately loaded plugin brings for itself.
- */
-void mt_real_withdraw_operators(void);
+/* The names of operator new and delete. Each ends in a NUL, and the list in another. */
+const char *mt_real_operators(void);
 
 /* Forgets the definitions in modules that are gone. `freed` is a block of the loader's, or NULL. */
 void mt_real_note_unload(const void *freed);

@@ -10,6 +10,7 @@
 #include "preload/environment.h"
 #include "preload/exit.h"
 #include "preload/fork.h"
+#include "preload/image.h"
 #include "preload/real.h"
 #include "preload/signals.h"
 
@@ -119,8 +120,10 @@ void mt_install(void)
     mt_exit_install();
     mt_control_resume();
     mt_signals_install();
-    if (!mt_host.allocator || !mt_dynamic_find(mt_host.allocator, "_Znwm"))
-        mt_real_withdraw_operators();
+    /* Our operators would come before those that a privately loaded plugin brings for itself. */
+    mt_image_adjust(mt_host.allocator && mt_dynamic_find(mt_host.allocator, "_Znwm")
+                        ? ""
+                        : mt_real_operators());
     if (mt_host.allocator && is_roomy(mt_host.allocator))
         MT_STORE(mt_heap_blocks.padding, 15);
     mt_record_poll(); /* gives the main thread its state, and with it a signal stack */

@@ -79,6 +79,7 @@ EXPECTED = {
     "replaced_new": {"with_header": {"allocs": 4, "alloc_bytes": 1064, "live_bytes": 0}},
     "reused_descriptors": HAS_LANDMARK | {"wide_frames": {"allocs": 2000, "live_bytes": 0}},
     "roomy_handler": HAS_LANDMARK,
+    "root_scanner": HAS_LANDMARK,
     "runpath": {"courier_bring": {"live_bytes": 72, "copy_bytes": 7}},
     "signal_storm": {"on_tick": {"copies": 20000}, "allocate_along": {"live_bytes": 0}},
     "single_thread": HAS_LANDMARK,
