@@ -120,6 +120,13 @@ static void producer_consumer(void)
     pthread_join(consumer, NULL);
 }
 
+/* The same on one core. */
+static void taking_turns(void)
+{
+    keep_to_core(0);
+    producer_consumer();
+}
+
 static void buffers(void)
 {
     for (size_t i = 0; i < count; i++)
@@ -322,7 +329,7 @@ static const struct {
     SCENARIO(deep_stacks), SCENARIO(realloc_growth), SCENARIO(live_blocks), SCENARIO(sparse_heap),
     SCENARIO(large_fork), SCENARIO(processes), SCENARIO(stacks), SCENARIO(dump_pause),
     SCENARIO(scopes), SCENARIO(noted_copies), SCENARIO(pool_blocks), SCENARIO(counter_reads),
-    SCENARIO(mappings), SCENARIO(buffers), SCENARIO(aligned_blocks),
+    SCENARIO(mappings), SCENARIO(buffers), SCENARIO(aligned_blocks), SCENARIO(taking_turns),
 };
 /* clang-format on */
 

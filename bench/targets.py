@@ -1,7 +1,6 @@
 """The figures that have a target, and the measurements behind them."""
 
 import math
-import os
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -106,15 +105,9 @@ def threads(runner: Runner, tools: list[str]) -> Iterator[Figure]:
         print(f"{name}: {added[name] * 1e9:.1f} ns added to a malloc and its free", flush=True)
     ratio = added["two_threads"] / added["one_thread"]
     yield Figure("cost added to a call, two threads / one", ratio, 1.5, 1.1)
-    pipeline = scenario("producer_consumer", 3_000_000)
-    one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
-    jobs = {
-        "producer_consumer": pipeline,
-        "the same on one core": replace(pipeline, command=one_core + pipeline.command),
-        "many_threads": scenario("many_threads", 3_000_000),
-    }
-    for name, job in jobs.items() if "heaptrack" in tools else ():
-        costs = runner.under(job, ("native", "mtrack", "heaptrack"))
+    names = ("producer_consumer", "taking_turns", "many_threads")
+    for name in names if "heaptrack" in tools else ():
+        costs = runner.under(scenario(name, 3_000_000), ("native", "mtrack", "heaptrack"))
         print(f"{name}:", ", ".join(f"{tool} {c.cpu:.3f} s" for tool, c in costs.items()))
         yield Figure(f"CPU added / heaptrack's, {name}", share_of_heaptrack(costs), 1 / 10, 1 / 20)
 
