@@ -70,7 +70,9 @@ MT_INLINE void mt_record_copy(const struct mt_caller *caller, uint64_t size, uin
 /* Before the real call. `block` is not NULL. Returns its record, which has no cell if unknown. */
 MT_INLINE struct mt_block mt_record_free(const struct mt_caller *caller, const void *block)
 {
-    return mt_sample_lacks(block) ? (struct mt_block){ 0 } : mt_record_held_free(caller, block);
+    if (mt_sample_lacks(block))
+        return (struct mt_block){ 0 };
+    return mt_record_held_free(caller, block);
 }
 
 /* After the real call, if `began` is not 0. */
