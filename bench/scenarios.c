@@ -78,7 +78,7 @@ static void many_threads(void)
 static void *batches[4][BATCH];
 static sem_t filled, emptied;
 
-/* Left alone, the two share a core in some runs, which takes a third of the time without mtrack. */
+/* Left alone, the two share a core in some runs, which quarters the native time. */
 static void keep_to_core(uint32_t number)
 {
     cpu_set_t cores;

@@ -195,7 +195,6 @@ MT_INLINE enum mt_quick mt_quick_free_in(enum mt_tier tier, bool anyones, const 
         mt_cell_add(cell, MT_FLOW_FREED, freed.size, !old && block == mt_self.last_block);
         mt_update_free(thread, cell, (struct mt_weight){ 1, freed.size });
     } else {
-
         mt_remote_count(thread, freed.cell, (struct mt_weight){ 1, freed.size }, 1);
     }
     return mt_quick_end(thread);

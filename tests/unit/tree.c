@@ -9,7 +9,7 @@ TEST(every_frame_id_comes_back_from_its_code_and_leaves_the_rest)
         const uint32_t width = mt_code_width(code);
         uint64_t frames = (uint64_t)0xabcdef << width | code;
 
-        EXPECT(code >> width == 0);
+        EXPECT(code >> width == 0 && width * 7 > 64); /* the dump's writer recurses for each */
         EXPECT(mt_codes_pop(&frames) == frame && frames == 0xabcdef);
     }
 }
