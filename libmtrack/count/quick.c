@@ -24,8 +24,10 @@ bool mt_quick_alloc_elsewhere(const struct mt_caller *caller, const void *block,
         return mt_quick_took(mt_quick_alloc_in(MT_TIER_512, caller, block, size, resize));
     if (tier == MT_TIER_32)
         return mt_quick_took(mt_quick_alloc_in(MT_TIER_32, caller, block, size, resize));
-    return tier == MT_TIER_16 &&
-           mt_quick_took(mt_quick_alloc_in(MT_TIER_16, caller, block, size, resize));
+    if (tier == MT_TIER_16)
+        return mt_quick_took(mt_quick_alloc_in(MT_TIER_16, caller, block, size, resize));
+    return tier == MT_TIER_8 &&
+           mt_quick_took(mt_quick_alloc_in(MT_TIER_8, caller, block, size, resize));
 }
 
 bool mt_quick_free_elsewhere(const void *block, struct mt_block *old)
@@ -33,5 +35,6 @@ bool mt_quick_free_elsewhere(const void *block, struct mt_block *old)
     return mt_settings.quick_below &&
            (mt_quick_took(mt_quick_free_in(MT_TIER_32, true, block, old)) ||
             mt_quick_took(mt_quick_free_in(MT_TIER_16, true, block, old)) ||
-            mt_quick_took(mt_quick_free_in(MT_TIER_512, true, block, old)));
+            mt_quick_took(mt_quick_free_in(MT_TIER_512, true, block, old)) ||
+            mt_quick_took(mt_quick_free_in(MT_TIER_8, true, block, old)));
 }
