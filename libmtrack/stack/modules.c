@@ -14,6 +14,7 @@
 
 enum {
     BUILD_ID_LIMIT = 64,
+    RECENT_BITS = 6, /* scientific Python loads hundreds of modules */
 };
 
 struct mt_module *mt_modules;
@@ -138,7 +139,7 @@ static struct mt_module *module_for(struct mt_dump_module record)
     return module;
 }
 
-struct mt_module *mt_modules_find_locked(const struct dl_find_object *object, uintptr_t address)
+static struct mt_module *find_or_add(const struct dl_find_object *object, uintptr_t address)
 {
     const struct link_map *map = object->dlfo_link_map;
     char path[MT_PATH_BYTES];
@@ -170,6 +171,17 @@ struct mt_module *mt_modules_find_locked(const struct dl_find_object *object, ui
         module->header = header;
     }
     return module;
+}
+
+struct mt_module *mt_modules_find_locked(const struct dl_find_object *object, uintptr_t address)
+{
+    static struct mt_module *recent[1 << RECENT_BITS];
+    struct mt_module **module =
+        &recent[mt_hash((uintptr_t)object->dlfo_link_map) >> (64 - RECENT_BITS)];
+
+    if (!*module || (*module)->map != object->dlfo_link_map)
+        *module = find_or_add(object, address);
+    return *module;
 }
 
 /* Category rules may name static functions that only a separate debug file still lists. */
