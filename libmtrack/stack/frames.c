@@ -20,9 +20,12 @@ static struct {
 } no_cache = { .shift = 63, .mask = 1 };
 struct mt_rule_cache *mt_rule_cache = (void *)&no_cache;
 static uint32_t cached;
+static uint64_t rows_generation; /* of what rule.c remembers */
 
+/* Only for frames that the cache has lost or had no room for, so most processes never need them. */
 static struct mt_vector buckets; /* uint32_t: the first frame of each chain */
 static uint32_t bucket_count;
+static uint32_t linked; /* frames up to this one are in the chains */
 
 struct lesson {
     uintptr_t pc;
@@ -36,25 +39,25 @@ static uint32_t *bucket_of(const struct mt_module *module, uint64_t address)
     return (uint32_t *)buckets.items + (hash & (bucket_count - 1));
 }
 
-static void link_frame(uint32_t id)
+/* Brings the buckets up to date. Returns false without memory. */
+static bool link_frames(void)
 {
-    struct mt_frame *frame = mt_frame(id);
-    uint32_t *bucket = bucket_of(frame->module, frame->address);
+    const uint32_t count = MT_MAX(1U << (32 - __builtin_clz(mt_frame_count | 1)), 1024);
 
-    frame->next = *bucket;
-    *bucket = id;
-}
+    if (count > bucket_count &&
+        mt_vector_fit_locked(&buckets, MT_PART_UNWIND, count * sizeof(uint32_t))) {
+        memset(buckets.items, 0, count * sizeof(uint32_t));
+        bucket_count = count;
+        linked = 0;
+    }
+    while (bucket_count && linked < mt_frame_count) {
+        struct mt_frame *frame = mt_frame(++linked);
+        uint32_t *bucket = bucket_of(frame->module, frame->address);
 
-static void grow_buckets(void)
-{
-    const uint32_t count = MT_MAX(bucket_count * 4, 1024);
-
-    if (!mt_vector_fit_locked(&buckets, MT_PART_UNWIND, count * sizeof(uint32_t)))
-        return;
-    bucket_count = count;
-    memset(buckets.items, 0, count * sizeof(uint32_t));
-    for (uint32_t id = 1; id <= mt_frame_count; id++)
-        link_frame(id);
+        frame->next = *bucket;
+        *bucket = linked;
+    }
+    return bucket_count > 0;
 }
 
 static const struct mt_frame *find_frame(uintptr_t pc)
@@ -64,12 +67,12 @@ static const struct mt_frame *find_frame(uintptr_t pc)
     const bool in_module = _dl_find_object((void *)code, &object) == 0;
     struct mt_module *module = in_module ? mt_modules_find_locked(&object, code) : NULL;
     const uint64_t address = module ? pc - object.dlfo_link_map->l_addr : pc;
+    const uint64_t generation = MT_LOAD(mt_frames_generation);
+    const bool all_cached = cached == mt_frame_count && !generation;
 
-    if (mt_frame_count >= bucket_count)
-        grow_buckets();
-    if ((in_module && !module) || !bucket_count)
+    if ((in_module && !module) || (!all_cached && !link_frames()))
         return NULL;
-    for (uint32_t id = *bucket_of(module, address); id; id = mt_frame(id)->next)
+    for (uint32_t id = all_cached ? 0 : *bucket_of(module, address); id; id = mt_frame(id)->next)
         if (mt_frame(id)->module == module && mt_frame(id)->address == address)
             return mt_frame(id);
 
@@ -81,6 +84,10 @@ static const struct mt_frame *find_frame(uintptr_t pc)
         !(*chunk = mt_memory_take_locked(MT_PART_UNWIND, MT_FRAME_CHUNK * sizeof **chunk)))
         return NULL;
 
+    if (rows_generation != generation)
+        mt_rule_forget_locked();
+    rows_generation = generation;
+
     struct mt_frame *frame = mt_frame(id);
     frame->module = module;
     frame->address = address;
@@ -89,21 +96,19 @@ static const struct mt_frame *find_frame(uintptr_t pc)
         address - module->header->e_entry < ENTRY_CODE_BYTES)
         frame->rule.kind = MT_RULE_END;
     frame->rule.word |= id;
-    link_frame(++mt_frame_count);
+    mt_frame_count = id;
     return frame;
 }
 
-/* Returns whether the address was new. */
-static bool put(struct mt_rule_cache *cache, uintptr_t pc, uint64_t word)
+/* The address is not in the cache. */
+static void put(struct mt_rule_cache *cache, uintptr_t pc, uint64_t word)
 {
     uint64_t at = mt_hash(pc) >> cache->shift;
 
-    for (; cache->entries[at].pc; at = (at + 1) & cache->mask)
-        if (cache->entries[at].pc == pc)
-            return false;
+    while (cache->entries[at].pc)
+        at = (at + 1) & cache->mask;
     MT_PUBLISH(cache->entries[at].word, word);
     MT_PUBLISH(cache->entries[at].pc, pc);
-    return true;
 }
 
 static void grow_cache(void)
@@ -127,7 +132,8 @@ static void grow_cache(void)
 static void learn_locked(void *argument)
 {
     struct lesson *lesson = argument;
-    const struct mt_frame *frame = find_frame(lesson->pc);
+    const union mt_rule known = mt_frames_cached_rule(lesson->pc); /* by another thread, since */
+    const struct mt_frame *frame = known.frame ? mt_frame(known.frame) : find_frame(lesson->pc);
 
     if (!frame) {
         lesson->rule.offset = MT_CUT_NO_MEMORY;
@@ -136,8 +142,10 @@ static void learn_locked(void *argument)
     lesson->rule = frame->rule;
     if (cached >= mt_rule_cache->mask / 8 * 5)
         grow_cache();
-    if (cached < mt_rule_cache->mask / 4 * 3)
-        cached += put(mt_rule_cache, lesson->pc, frame->rule.word);
+    if (!known.frame && cached < mt_rule_cache->mask / 4 * 3) {
+        put(mt_rule_cache, lesson->pc, frame->rule.word);
+        cached++;
+    }
 }
 
 union mt_rule mt_frames_learn(uintptr_t pc)
@@ -165,7 +173,6 @@ static void unload_locked(void *block)
 {
     if (mt_modules_sweep_locked(block)) {
         forget_addresses();
-        mt_rule_forget_locked();
         cached = 0;
     }
 }

@@ -54,8 +54,8 @@ MT_INLINE uint64_t mt_frame_address(const struct mt_frame *frame)
 /* On failure the rule has no frame, and its offset is the enum mt_cut that says why. */
 MT_SLOW union mt_rule mt_frames_learn(uintptr_t pc);
 
-/* `pc` is not 0. */
-MT_INLINE union mt_rule mt_frames_rule(uintptr_t pc)
+/* `pc` is not 0. The rule has no frame if the cache lacks it. */
+MT_INLINE union mt_rule mt_frames_cached_rule(uintptr_t pc)
 {
     const struct mt_rule_cache *cache = MT_ACQUIRE(mt_rule_cache);
 
@@ -67,8 +67,15 @@ MT_INLINE union mt_rule mt_frames_rule(uintptr_t pc)
         if (mt_likely(key == pc && MT_LOAD(entry->pc) == pc)) /* an unload may refill the entry */
             return rule;
         if (!key)
-            return mt_frames_learn(pc);
+            return (union mt_rule){ .word = 0 };
     }
+}
+
+MT_INLINE union mt_rule mt_frames_rule(uintptr_t pc)
+{
+    const union mt_rule rule = mt_frames_cached_rule(pc);
+
+    return mt_likely(rule.frame) ? rule : mt_frames_learn(pc);
 }
 
 /* Call when the loader frees `block`, or with NULL after a dlclose. */

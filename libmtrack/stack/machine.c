@@ -31,6 +31,11 @@ struct machine {
     unw_word_t loaded_from[LOADS];
 };
 
+struct wanted_rows {
+    uintptr_t from;
+    bool (*take)(struct mt_row);
+};
+
 static unw_word_t tag(uint32_t source)
 {
     return (unw_word_t)TAG_MARK << 56 | (unw_word_t)source << 40 | (unw_word_t)1 << 39;
@@ -190,26 +195,34 @@ union mt_rule mt_machine_rule(const struct mt_function *function, uintptr_t pc)
                        : rule_of(stepped ? MT_RULE_UNKNOWN : MT_RULE_END, 0, 0);
 }
 
-static int on_row(void *argument, void *state, size_t size, unw_word_t start, unw_word_t end)
+static union mt_rule rule_of_state(void *state, uintptr_t pc)
 {
-    bool (*const *take)(struct mt_row) = argument;
-    struct machine machine = { .pc = start };
+    struct machine machine = { .pc = pc };
     unw_cursor_t cursor;
-    const bool applied = unw_init_remote(&cursor, address_space(), &machine) >= 0 &&
-                         unw_apply_reg_state(&cursor, state) >= 0;
 
-    (void)size;
-    return (*take)((struct mt_row){ end, applied ? rule_after_step(&machine, &cursor)
-                                                 : rule_of(MT_RULE_UNKNOWN, 0, 0) })
-               ? 0
-               : -UNW_ENOMEM;
+    return unw_init_remote(&cursor, address_space(), &machine) >= 0 &&
+                   unw_apply_reg_state(&cursor, state) >= 0
+               ? rule_after_step(&machine, &cursor)
+               : rule_of(MT_RULE_UNKNOWN, 0, 0);
 }
 
-void mt_machine_rows(const struct mt_function *function, uintptr_t pc, bool (*take)(struct mt_row))
+static int on_row(void *argument, void *state, size_t size, unw_word_t start, unw_word_t end)
+{
+    const struct wanted_rows *wanted = argument;
+
+    (void)size;
+    return end <= wanted->from ||
+                   wanted->take((struct mt_row){ start, end, rule_of_state(state, start) })
+               ? 0
+               : -UNW_ESTOPUNWIND;
+}
+
+void mt_machine_rows(const struct mt_function *function, uintptr_t pc, uintptr_t from,
+                     bool (*take)(struct mt_row))
 {
     struct machine machine = { .pc = pc, .function = function };
     unw_cursor_t cursor;
 
     if (unw_init_remote(&cursor, address_space(), &machine) >= 0)
-        unw_reg_states_iterate(&cursor, on_row, &take);
+        unw_reg_states_iterate(&cursor, on_row, &(struct wanted_rows){ from, take });
 }

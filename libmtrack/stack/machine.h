@@ -10,15 +10,17 @@ struct mt_function {
     const int32_t *entry;
 };
 
-/* The rule from the previous row's end up to `end`. */
+/* The rule from `start` up to `end`. */
 struct mt_row {
+    uintptr_t start;
     uintptr_t end;
     union mt_rule rule;
 };
 
 union mt_rule mt_machine_rule(const struct mt_function *function, uintptr_t pc);
 
-/* Passes on all of the function's rows in order, while `take` returns true. */
-void mt_machine_rows(const struct mt_function *function, uintptr_t pc, bool (*take)(struct mt_row));
+/* Passes on the function's rows that end after `from`, in order, while `take` returns true. */
+void mt_machine_rows(const struct mt_function *function, uintptr_t pc, uintptr_t from,
+                     bool (*take)(struct mt_row));
 
 #endif
