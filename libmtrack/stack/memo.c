@@ -5,9 +5,11 @@
 #include <string.h>
 
 enum {
-    LARGEST_BYTES = 512 * 1024,
-    BYTES_PER_BUCKET = 256,
-    CHAIN_COST = 48, /* 1 for an entry, and 3 for each check that it shares with the newest */
+    TRIAL_BYTES = 512 * 1024, /* beyond this, only a memo with clear merit grows */
+    LARGEST_BYTES = 2048 * 1024,
+    CLEAR_MERIT = 64, /* few calls are scored, and chance alone gives a parser less */
+    BYTES_PER_PLACE = 128,
+    SMALLEST_ENTRY_BYTES = 192, /* which keeps over a third of the places empty */
     /*
      * A hit saves twice what an entry costs that is tried in vain. A recursive program can fill the
      * memo with stacks that differ only far out, and then does better without it for a while. Each
@@ -19,20 +21,24 @@ enum {
     REST_GROWTH = 4,
 };
 
-static size_t bucket_bytes(const struct mt_memo *memo)
+static size_t count_places(const struct mt_memo *memo)
 {
-    return memo->storage.bytes / BYTES_PER_BUCKET * sizeof(struct mt_memo_entry *);
+    return memo->storage.bytes / BYTES_PER_PLACE;
 }
 
-/* The buckets are empty. */
+/* The places are empty. What `walked` holds is only a hint. */
 static void lay_out(struct mt_memo *memo)
 {
-    struct mt_memo_entry *blank = (void *)((char *)memo->storage.items + bucket_bytes(memo));
+    const size_t places = count_places(memo);
 
-    *blank = (struct mt_memo_entry){ .after = blank };
+    memo->mask = places - 1;
+    memo->walked = (void *)(mt_memo_place(memo, 0) + places);
+
+    struct mt_memo_entry *blank = (void *)(memo->walked + places);
+
+    *blank = (struct mt_memo_entry){ .after = blank, .or_else = blank };
     memo->last = blank;
-    memo->mask = memo->storage.bytes / BYTES_PER_BUCKET - 1;
-    memo->used = bucket_bytes(memo) + sizeof *blank;
+    memo->used = (size_t)((char *)(blank + 1) - (char *)memo->storage.items);
 }
 
 void mt_memo_start(struct mt_memo *memo, void *first_storage)
@@ -45,64 +51,33 @@ void mt_memo_start(struct mt_memo *memo, void *first_storage)
 MT_SLOW static void start_afresh(struct mt_memo *memo)
 {
     const uint64_t signals = mt_sys_block_signals();
+    const size_t bytes = memo->storage.bytes;
 
-    if (memo->storage.bytes < LARGEST_BYTES)
-        mt_vector_grow(&memo->storage, MT_PART_MEMO,
-                       MT_MIN(memo->storage.bytes * 4, LARGEST_BYTES));
-    else if (memo->merit >= 0)
+    if (bytes < TRIAL_BYTES) {
+        mt_vector_grow(&memo->storage, MT_PART_MEMO, MT_MIN(bytes * 4, TRIAL_BYTES));
+    } else if (memo->merit >= 0) {
+        if (memo->merit >= CLEAR_MERIT)
+            mt_vector_grow(&memo->storage, MT_PART_MEMO, MT_MIN(bytes * 2, LARGEST_BYTES));
         memo->rest = 0;
-    else
+    } else {
         memo->rest =
             MT_MIN(memo->rest ? memo->rest * REST_GROWTH : SHORTEST_REST, (uint32_t)LONGEST_REST);
+    }
     memo->resting = memo->rest;
     memo->merit = 0;
-    memset(memo->storage.items, 0, bucket_bytes(memo));
+    memset(memo->storage.items, 0, count_places(memo) * sizeof(struct mt_memo_entry *));
     lay_out(memo);
     mt_sys_restore_signals(signals);
 }
 
-static int64_t chain_length(const struct mt_memo_entry *entry)
-{
-    int64_t length = 0;
-
-    for (; entry; entry = entry->next)
-        length++;
-    return length;
-}
-
-/* One call in many comes this way, so the entries that are used most drift to the front. */
 const struct mt_memo_entry *mt_memo_find_slow(struct mt_memo *memo, const struct mt_caller *caller,
                                               uint32_t context)
 {
-    const uint64_t key = mt_memo_key(context);
-    struct mt_memo_entry **first = mt_memo_bucket(memo, caller, key);
-    struct mt_memo_entry **link = mt_memo_seek(memo, first, caller, key, NULL);
-    struct mt_memo_entry *entry = *link;
+    const struct mt_memo_found found = mt_memo_seek(memo, caller, mt_memo_key(context), NULL);
 
     if (!memo->resting)
-        memo->merit += entry ? HIT_GAIN : -1 - chain_length(*first);
-    if (entry && link != first) {
-        *link = entry->next;
-        entry->next = *first;
-        *first = entry;
-    }
-    return entry;
-}
-
-/* A wrapper's many callers differ at once, so they all fit. Recursive stacks differ only far out.
- */
-static void shorten_chain(struct mt_memo_entry *first)
-{
-    struct mt_memo_entry *entry = first;
-
-    for (uint32_t cost = 0; entry->next && cost < CHAIN_COST; cost++) {
-        entry = entry->next;
-        for (uint32_t i = 0; first->checks[i].value != MT_MEMO_END &&
-                             first->checks[i].value == entry->checks[i].value;
-             i++)
-            cost += 3;
-    }
-    entry->next = NULL;
+        memo->merit += found.entry ? HIT_GAIN : -1 - (int64_t)found.misses;
+    return found.entry ? mt_memo_follow(memo, found.entry) : NULL;
 }
 
 void mt_memo_add(struct mt_memo *memo, const struct mt_caller *caller, uint32_t context,
@@ -110,7 +85,9 @@ void mt_memo_add(struct mt_memo *memo, const struct mt_caller *caller, uint32_t 
 {
     const uint64_t key = mt_memo_key(context);
     const uint32_t count = proof.count;
-    const size_t bytes = sizeof(struct mt_memo_entry) + (count + 1) * sizeof(struct mt_check);
+    const size_t bytes =
+        MT_MAX(sizeof(struct mt_memo_entry) + (count + 1) * sizeof(struct mt_check),
+               (size_t)SMALLEST_ENTRY_BYTES);
 
     if (!proof.checks)
         return;
@@ -119,9 +96,10 @@ void mt_memo_add(struct mt_memo *memo, const struct mt_caller *caller, uint32_t 
     if (memo->used + bytes > memo->storage.bytes)
         return;
 
-    struct mt_memo_entry **first = mt_memo_bucket(memo, caller, key);
+    struct mt_memo_entry **place = mt_memo_seek(memo, caller, key, NULL).place;
     struct mt_memo_entry *entry = (void *)((char *)memo->storage.items + memo->used);
-    *entry = (struct mt_memo_entry){ caller->pc, caller, key, entry, *first, answer, answer_id };
+
+    *entry = (struct mt_memo_entry){ caller->pc, caller, key, entry, entry, answer, answer_id };
     for (uint32_t i = 0; i < count; i++) {
         entry->checks[i] = proof.checks[i];
         if (entry->checks[i].value == MT_MEMO_END)
@@ -130,6 +108,6 @@ void mt_memo_add(struct mt_memo *memo, const struct mt_caller *caller, uint32_t 
     entry->checks[count] = (struct mt_check){ &caller->pc, MT_MEMO_END };
     memo->used += bytes;
     mt_signal_fence();
-    *first = entry;
-    shorten_chain(entry);
+    *place = entry;
+    mt_memo_follow(memo, entry);
 }

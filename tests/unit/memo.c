@@ -1,11 +1,20 @@
-/* When the memo takes entries, on made-up stacks that differ in one word. */
+/* What the memo takes and finds, on made-up stacks. */
 #include "libmtrack/stack/memo.h"
 #include "tests/unit/unit.h"
 
+enum {
+    FRAMES = 20
+};
+
 static struct mt_memo memo;
 static struct mt_caller caller;
-static uintptr_t word;
-static bool same_end; /* all stacks end at one address */
+static uintptr_t words[FRAMES];
+static struct mt_check checks[FRAMES];
+static enum {
+    OWN_END,
+    OWN_CALLER,
+    RECURSIVE
+} shape; /* what tells stacks apart */
 
 static void start_memo(void)
 {
@@ -15,16 +24,23 @@ static void start_memo(void)
     mt_memo_start(&memo, storage);
 }
 
+static void stand_at(uint32_t stack)
+{
+    caller.pc = shape == OWN_END ? stack : 1;
+    for (uint32_t i = 0; i < FRAMES; i++) {
+        words[i] = shape == RECURSIVE ? stack >> i & 1 : stack;
+        checks[i] = (struct mt_check){ &words[i], words[i] };
+    }
+}
+
 /* A call, as mt_attribute makes it. Returns whether the memo knew its stack. */
 static bool call_from(uint32_t stack)
 {
-    word = stack;
-    caller.pc = same_end ? 1 : stack;
+    stand_at(stack);
 
     const struct mt_memo_entry *entry = mt_memo_find_slow(&memo, &caller, 0);
     if (!entry && mt_memo_wants(&memo, stack))
-        mt_memo_add(&memo, &caller, 0, (struct mt_proof){ &(struct mt_check){ &word, word }, 1 },
-                    &word, stack);
+        mt_memo_add(&memo, &caller, 0, (struct mt_proof){ checks, FRAMES }, words, stack);
     EXPECT(!entry || entry->answer_id == stack);
     return entry;
 }
@@ -65,13 +81,64 @@ TEST(misses_bring_a_rest_only_where_each_tries_many_entries)
 {
     start_memo();
     EQUAL(next_rest(2), 0);
-    same_end = true;
+    shape = RECURSIVE;
     ck_assert_uint_gt(next_rest(2), 1000);
+}
+
+TEST(only_a_memo_whose_entries_are_used_grows_to_its_largest)
+{
+    start_memo();
+    shape = OWN_CALLER;
+    next_rest(0);
+    next_rest(0);
+    EQUAL(memo.storage.bytes, 512 * 1024);
+    next_rest(10);
+    next_rest(10);
+    EQUAL(memo.storage.bytes, 2048 * 1024);
+}
+
+TEST(a_thousand_stacks_with_one_end_are_all_found_by_the_quick_path)
+{
+    enum {
+        STACKS = 1000
+    };
+
+    start_memo();
+    shape = OWN_CALLER;
+    for (uint32_t round = 0; round < 20; round++)
+        for (uint32_t stack = 1; stack <= STACKS; stack++)
+            while (!call_from(stack))
+                continue;
+    for (uint32_t i = 0; i < STACKS; i++) {
+        const uint32_t stack = i * 7 % STACKS + 1;
+
+        stand_at(stack);
+
+        const struct mt_memo_entry *entry = mt_memo_glance(&memo, &caller, 0);
+        if (!entry)
+            entry = mt_memo_search(&memo, &caller, 0);
+        EXPECT(entry && entry->answer_id == stack);
+    }
+}
+
+TEST(a_glance_finds_the_stack_that_followed_last_time)
+{
+    start_memo();
+    shape = OWN_CALLER;
+    for (uint32_t call = 0; call < 50; call++)
+        call_from(call % 10 + 1);
+    for (uint32_t stack = 1; stack <= 10; stack++) {
+        stand_at(stack);
+
+        const struct mt_memo_entry *entry = mt_memo_glance(&memo, &caller, 0);
+        EXPECT(entry && entry->answer_id == stack);
+    }
 }
 
 TEST(a_memo_that_keeps_missing_rests_longer_each_time_until_it_hits_again)
 {
     start_memo();
+    shape = OWN_CALLER;
 
     const uint32_t first = next_rest(0);
     ck_assert_uint_gt(first, 1000);
