@@ -63,6 +63,15 @@ def build(scratch: Path) -> Job:
     return Job(["make", "-s", "-B", "-j2", "-C", str(project)])
 
 
+def protoc(scratch: Path) -> Job:
+    """Generates C++ for 500 messages, through thousands of stacks that end in a few wrappers."""
+    project = Path(tempfile.mkdtemp(dir=scratch))
+    fields = "".join(f"  string field{number} = {number};\n" for number in range(1, 12))
+    messages = "".join(f"message Message{number} {{\n{fields}}}\n" for number in range(500))
+    (project / "messages.proto").write_text(f'syntax = "proto3";\n{messages}')
+    return Job(["protoc", f"-I{project}", f"--cpp_out={project}", "messages.proto"])
+
+
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])
@@ -105,6 +114,7 @@ WORKLOADS: dict[str, Callable[[Path], Job]] = {
     "perl": plain("perl", INPUTS / "log_summary.pl"),
     "git": git,
     "jq": plain("jq", "-n", "-f", INPUTS / "orders.jq"),
+    "protoc": protoc,
     "containers": plain(PROGRAMS / "containers"),
     "rust": plain(PROGRAMS / "word_groups"),
     "parser": plain(PROGRAMS / "parser"),
