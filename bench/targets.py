@@ -97,14 +97,12 @@ def programs(runner: Runner, names: list[str], tools: list[str]) -> Iterator[Fig
 
 
 def threads(runner: Runner, tools: list[str]) -> Iterator[Figure]:
-    added = {}
     calls = 20_000_000
-    for name in ("one_thread", "two_threads"):
-        costs = runner.under(scenario(name, calls), ("native", "mtrack"))
-        added[name] = (costs["mtrack"].cpu - costs["native"].cpu) / calls
-        print(f"{name}: {added[name] * 1e9:.1f} ns added to a malloc and its free", flush=True)
-    ratio = added["two_threads"] / added["one_thread"]
-    yield Figure("cost added to a call, two threads / one", ratio, 1.5, 1.1)
+    jobs = [scenario(name, calls) for name in ("one_thread", "two_threads")]
+    runs = runner.compare(*((job, tool) for job in jobs for tool in ("native", "mtrack")))
+    one, two = ((ours.cpu - native.cpu) / calls for native, ours in (runs[:2], runs[2:]))
+    print(f"added to a malloc and its free: {one * 1e9:.1f} ns, {two * 1e9:.1f} with two threads")
+    yield Figure("cost added to a call, two threads / one", two / one, 1.5, 1.1)
     names = ("producer_consumer", "taking_turns", "many_threads")
     for name in names if "heaptrack" in tools else ():
         costs = runner.under(scenario(name, 3_000_000), ("native", "mtrack", "heaptrack"))
